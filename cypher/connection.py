@@ -1,0 +1,102 @@
+"""One connection to Neo4j, with the few ways in which PhosKG reads and writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import neo4j
+
+from cypher import schema
+from cypher.errors import PhosKGError
+from cypher.progress import track
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+BATCH_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Login:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    database: str | None = None
+
+
+class Database:
+    def __init__(self, driver: neo4j.Driver, name: str | None) -> None:
+        self.driver, self.name = driver, name
+
+    def read(self, query: str, /, *, timeout: float | None = None, **parameters: Any) -> list[Row]:
+        return self.read_table(query, parameters, timeout)[1]
+
+    def read_table(self, query: str, parameters: Row, timeout: float | None = None) -> tuple[list[str], list[Row]]:
+        """Column names and rows, in the server's READ mode, which refuses writes."""
+        with self.driver.session(database=self.name, default_access_mode=neo4j.READ_ACCESS) as session:
+            result = session.run(neo4j.Query(query, timeout=timeout), parameters)
+            return list(result.keys()), [dict(record) for record in result]
+
+    def write(self, query: str, /, **parameters: Any) -> list[Row]:
+        """One transaction, retried if it deadlocks."""
+        result = self.driver.execute_query(query, parameters, database_=self.name)
+        return [dict(record) for record in result.records]
+
+    def write_rows(self, query: str, rows: "pd.DataFrame", title: str, /, **parameters: Any) -> None:
+        """Run `query` for each row, in batches. It reads a row's cells as `$column[i]`.
+
+        Columns travel as flat lists, which both ends handle far faster than a map for each row.
+        """
+        for start in track(range(0, len(rows), BATCH_ROWS), title):
+            batch = rows.iloc[start : start + BATCH_ROWS]
+            columns = {name: cells.astype(object).where(cells.notna(), None).tolist() for name, cells in batch.items()}
+            self.write(f"UNWIND range(0, $last) AS i {query}", last=len(batch) - 1, **columns, **parameters)
+
+    def write_unbounded(self, match: str, variable: str, action: str, /, **parameters: Any) -> None:
+        """Apply `action` to more matches than fit in one transaction."""
+        query = f"{match} CALL {{ WITH {variable} {action} }} IN TRANSACTIONS OF {BATCH_ROWS} ROWS"
+        with self.driver.session(database=self.name) as session:
+            session.run(query, parameters).consume()
+
+    def state(self) -> Row:
+        """The properties of the `PhosKG` node; empty before the first load."""
+        rows = self.read("MATCH (g:PhosKG {id: 'graph'}) RETURN properties(g) AS state")
+        state = rows[0]["state"] if rows else {}
+        if state.get("format", 0) > schema.FORMAT_VERSION:
+            raise PhosKGError(f"This database has format {state['format']}, from a newer PhosKG. Upgrade PhosKG.")
+        return state
+
+    def set_state(self, **values: Any) -> None:
+        self.write(
+            "MERGE (g:PhosKG {id: 'graph'}) SET g += $values, g.name = 'PhosKG', g.format = $format",
+            values=values,
+            format=schema.FORMAT_VERSION,
+        )
+
+    def require_complete(self) -> Row:
+        state = self.state()
+        if not state.get("complete"):
+            cause = "The last load has not finished" if state else "The graph is empty"
+            raise PhosKGError(f"{cause}. Run `phoskg load --sources DIR`.")
+        return state
+
+
+@contextmanager
+def connect(login: Login) -> Iterator[Database]:
+    try:
+        with neo4j.GraphDatabase.driver(
+            login.uri,
+            auth=(login.username, login.password),
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+            connection_timeout=10,
+        ) as driver:
+            yield Database(driver, login.database)
+    except neo4j.exceptions.AuthError as error:
+        raise PhosKGError(f"Neo4j at {login.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from error
+    except (neo4j.exceptions.DriverError, neo4j.exceptions.ConfigurationError) as error:
+        raise PhosKGError(f"No connection to Neo4j at {login.uri}: {error}. See `phoskg db status`.") from error
+    except neo4j.exceptions.Neo4jError as error:
+        raise PhosKGError(f"Neo4j refused: {error.message}") from error

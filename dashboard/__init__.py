@@ -1,0 +1,1 @@
+"""Streamlit pages: layout only, over the public API."""

@@ -1,0 +1,1 @@
+"""Export, models, run folders and publishing."""

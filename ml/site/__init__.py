@@ -1,0 +1,1 @@
+"""Phosphosite scores from sequence and structure."""
