@@ -1,4 +1,4 @@
-"""Read whole labels and edge types.
+"""Read and write whole labels and edge types.
 
 Python's driver spends most of its time on each record, so values come back in a few long lists. Nodes are addressed
 by Neo4j's integer ids, which are far cheaper than index lookups, and which serve only while the write lock is held.
@@ -19,7 +19,9 @@ EDGES_PER_READ = 200_000
 
 def node_handles(db: Database, label: str) -> pd.Series:
     """Neo4j's integer id for each `id` under a label."""
-    [row] = db.read(f"MATCH (n:{label}) WHERE n.id IS :: STRING NOT NULL RETURN collect(n.id) AS ids, collect(id(n)) AS handles")
+    [row] = db.read(
+        f"MATCH (n:{label}) WHERE n.id IS :: STRING NOT NULL RETURN collect(n.id) AS ids, collect(id(n)) AS handles"
+    )
     return pd.Series(row["handles"], index=pd.Index(row["ids"], dtype="str"), dtype="int64")
 
 
@@ -42,6 +44,17 @@ def read_edges(db: Database, edge: Edge, **columns: str) -> pd.DataFrame:
         query = f"MATCH (a) WHERE id(a) IN $handles MATCH (a)-[r:{edge.type}]->(b) WHERE {loaded('r')} RETURN {lists}"
         parts = _in_parts(db, edge.source, query, max(1, count(db, f"(x:{edge.source})") * EDGES_PER_READ // size))
     return pd.concat(map(pd.DataFrame, parts), ignore_index=True).astype({"source": np.int64, "target": np.int64})
+
+
+def create_edges(db: Database, edge: Edge, table: pd.DataFrame) -> None:
+    """`source` and `target` are handles; the other columns become properties."""
+    ends = "MATCH (a) WHERE id(a) = $source[i] MATCH (b) WHERE id(b) = $target[i]"
+    db.write_rows(f"{ends} CREATE (a)-[:{edge.type} {properties_of(table)}]->(b)", table, edge.type)
+
+
+def properties_of(table: pd.DataFrame) -> str:
+    """A Cypher map of one row, for `Database.write_rows`."""
+    return "{" + ", ".join(f"{name}: ${name}[i]" for name in table if name not in ("source", "target")) + "}"
 
 
 def count(db: Database, pattern: str) -> int:

@@ -75,6 +75,10 @@ class Database:
             format=schema.FORMAT_VERSION,
         )
 
+    def live_run(self) -> Row | None:
+        rows = self.read("MATCH (r:Run {current: true}) RETURN properties(r) AS run")
+        return rows[0]["run"] if rows else None
+
     def require_complete(self) -> Row:
         state = self.state()
         if not state.get("complete"):
@@ -95,7 +99,9 @@ def connect(login: Login) -> Iterator[Database]:
         ) as driver:
             yield Database(driver, login.database)
     except neo4j.exceptions.AuthError as error:
-        raise PhosKGError(f"Neo4j at {login.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from error
+        raise PhosKGError(
+            f"Neo4j at {login.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+        ) from error
     except (neo4j.exceptions.DriverError, neo4j.exceptions.ConfigurationError) as error:
         raise PhosKGError(f"No connection to Neo4j at {login.uri}: {error}. See `phoskg db status`.") from error
     except neo4j.exceptions.Neo4jError as error:

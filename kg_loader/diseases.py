@@ -18,10 +18,11 @@ OUR_NAMES = Path(__file__).with_name("disease_names.tsv")
 _SAME_WORD = {"cancer": "neoplasm", "tumor": "neoplasm", "tumour": "neoplasm", "ii": "2", "iii": "3", "iv": "4"}
 _FILLERS = {"of", "the"}
 # Words whose removal always leaves a broader disease. Others may not: heat stroke is no stroke.
-_QUALIFIERS = set(
-    "acute adult advanced childhood chronic congenital early familial hereditary idiopathic juvenile late mild onset "
-    "pediatric primary progressive recurrent refractory relapsed severe sporadic syndromic".split()
-)
+_QUALIFIERS = {
+    *("acute", "chronic", "early", "late", "onset", "mild", "severe", "advanced", "progressive", "recurrent"),
+    *("refractory", "relapsed", "adult", "childhood", "juvenile", "pediatric", "congenital", "familial"),
+    *("hereditary", "idiopathic", "primary", "sporadic", "syndromic"),
+}
 _TUMORS = {"neoplasm", "carcinoma", "adenocarcinoma", "sarcoma", "liposarcoma", "lymphoma", "leukemia", "melanoma"}
 _NEGATIONS = {"non", "not", "no", "without", "pre", "pseudo", "like", "and", "or", "with", "in", "from", "to"}
 
@@ -77,7 +78,9 @@ class DiseaseMatcher:
         for term in terms.values():
             self._names[_key(words(term.name))].add(term.id)
             for synonym in term.synonyms:
-                (self._abbreviations if _is_abbreviation(synonym) else self._synonyms)[_key(words(synonym))].add(term.id)
+                (self._abbreviations if _is_abbreviation(synonym) else self._synonyms)[_key(words(synonym))].add(
+                    term.id
+                )
             for other in term.other_ids:
                 self._by_other_id[other].add(term.id)
         self._known_words = {word for key in (*self._names, *self._synonyms) for word in key}

@@ -81,7 +81,9 @@ class Document:
         line, cells = header.line, header.columns
         for line, cells in self._records(lines, header):
             if any(cells[width:]):
-                raise self.error(line, f"{len(cells)} cells under {width} columns. Quote cells that hold the separator.")
+                raise self.error(
+                    line, f"{len(cells)} cells under {width} columns. Quote cells that hold the separator."
+                )
             if any(cells) and "".join(cells) != "#":  # CTD closes its header with a bare comment line.
                 yield line, Row(zip(header.columns, cells))
         if any(cells) and len(cells) < len(named) and not lines[-1].endswith(("\n", "\r")):

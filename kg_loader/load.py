@@ -54,7 +54,9 @@ def _prepare(folder: Path, files: dict[str, Path]) -> tuple[Tables, Report]:
     with stage("Reading sources"):
         facts, reports, unclaimed = read_sources({name: files[name] for name in files if name != SYNTHETIC_MARK})
     if all(file.kind == "structure" for file in reports):
-        raise PhosKGError(f"{folder} holds no table that PhosKG reads. `phoskg fetch {folder}` downloads the open ones.")
+        raise PhosKGError(
+            f"{folder} holds no table that PhosKG reads. `phoskg fetch {folder}` downloads the open ones."
+        )
     with stage("Building nodes and edges"):
         tables = build_tables(facts)
     releases = json.loads((folder / RELEASES_FILE).read_text()) if (folder / RELEASES_FILE).exists() else {}

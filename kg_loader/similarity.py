@@ -71,7 +71,9 @@ def _kmer_buckets(texts: np.ndarray, order: np.ndarray) -> sparse.csr_array:
     for offset in range(KMER):
         codes = codes * 32 + letters[:, offset : offset + codes.shape[1]]
     whole = letters[:, KMER - 1 :] > 0
-    by_kmer = sparse.csr_array((np.ones(whole.sum(), dtype=bool), (codes[whole], np.nonzero(whole)[0].astype(np.int32))))
+    by_kmer = sparse.csr_array(
+        (np.ones(whole.sum(), dtype=bool), (codes[whole], np.nonzero(whole)[0].astype(np.int32)))
+    )
     starts, sizes = by_kmer.indptr[:-1], np.diff(by_kmer.indptr)
     first = (np.arange(by_kmer.nnz) - np.repeat(starts[sizes > 0], sizes[sizes > 0])) % PAIRED_PER_KMER == 0
     bounds = np.append(np.flatnonzero(first), by_kmer.nnz)

@@ -12,8 +12,11 @@ from kg_loader.sites import Site
 class SiteNodes:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
+        # Every human entry is a node; isoforms and other species' proteins only where a site needs them.
         self.proteins = {
-            accession: self._protein(accession) for accession in facts.proteome.proteins if "-" not in accession
+            accession: self._protein(accession)
+            for accession, protein in facts.proteome.proteins.items()
+            if protein.organism == HUMAN and "-" not in accession
         }
         self.ids: dict[Site, str] = {}
         self.rows: dict[str, dict] = {}
@@ -62,10 +65,13 @@ class SiteNodes:
     def _add(self, site: Site, known: SiteFacts) -> None:
         # The id follows the literature: tau is known by its isoform's numbers. Ties go to the canonical.
         shown = min(known.cited_as, key=lambda each: (-known.cited_as[each], each != site, each), default=site)
-        if shown.protein not in self.proteins:
-            self.proteins[shown.protein] = self._protein(shown.protein)
+        for accession in {site.protein, shown.protein}:
+            if accession not in self.proteins:
+                self.proteins[accession] = self._protein(accession)
         protein = self.proteins[shown.protein]
-        text, centre = (protein.sequence, shown.position - 1) if protein.sequence else (known.flank, len(known.flank) // 2)
+        text, centre = (
+            (protein.sequence, shown.position - 1) if protein.sequence else (known.flank, len(known.flank) // 2)
+        )
         before = text[max(0, centre - WINDOW_RADIUS) : centre].rjust(WINDOW_RADIUS, WINDOW_PAD)
         after = text[centre + 1 : centre + 1 + WINDOW_RADIUS].ljust(WINDOW_RADIUS, WINDOW_PAD)
         remarks = [f"isoform {shown.protein.partition('-')[2]}"] if "-" in shown.protein else []

@@ -75,18 +75,18 @@ def _compare(table: pd.DataFrame, stored: pd.DataFrame, keys: list[str]) -> tupl
     """The rows to add, the rows to change (with their `handle`), and the handles to withdraw."""
     copies = stored.duplicated(keys)  # Made by someone who copied an edge with its properties.
     stored = stored[~copies]
-    at = stored.set_index(keys).index.get_indexer(table.set_index(keys).index) if len(stored) else np.full(len(table), -1)
+    at = (
+        stored.set_index(keys).index.get_indexer(table.set_index(keys).index)
+        if len(stored)
+        else np.full(len(table), -1)
+    )
     old, new = stored.iloc[at[at >= 0]], table[at >= 0]
     changed = new.assign(handle=old.handle.to_numpy())[new[DIGEST].to_numpy() != old[DIGEST].to_numpy()]
     return table[at < 0], changed, stored.drop(old.index)[["handle"]]
 
 
-def _properties(table: pd.DataFrame) -> str:
-    return "{" + ", ".join(f"{name}: ${name}[i]" for name in table if name not in ("source", "target")) + "}"
-
-
 def _write_nodes(db: Database, node: Node, table: pd.DataFrame, size: int) -> tuple[dict[str, int], pd.DataFrame]:
-    label, values = node.label, _properties(table)
+    label, values = node.label, bulk.properties_of(table)
     added, changed, gone = _compare(table, bulk.read_nodes(db, label, [DIGEST]), ["id"])
     present = added.id.isin(bulk.node_handles(db, label).index if size else [])
     db.write_rows(f"CREATE (:{label} {values})", added[~present], label)
@@ -105,14 +105,10 @@ def _write_edges(db: Database, edge: Edge, table: pd.DataFrame, handles: dict[st
     table = table.assign(source=table.source.map(handles[edge.source]), target=table.target.map(handles[edge.target]))
     stored = bulk.read_edges(db, edge, handle="id(r)", **{DIGEST: f"r.{DIGEST}"})
     added, changed, gone = _compare(table, stored, ["source", "target"])
-    values, this_edge = _properties(table), "MATCH ()-[r]->() WHERE id(r) = $handle[i]"
+    values, this_edge = bulk.properties_of(table), "MATCH ()-[r]->() WHERE id(r) = $handle[i]"
     db.write_rows(f"{this_edge} SET r += {values}", changed, edge.type)
     db.write_rows(f"{this_edge} DELETE r", gone, edge.type)
-    db.write_rows(
-        f"MATCH (a) WHERE id(a) = $source[i] MATCH (b) WHERE id(b) = $target[i] CREATE (a)-[:{edge.type} {values}]->(b)",
-        added,
-        edge.type,
-    )
+    bulk.create_edges(db, edge, added)
     return {"added": len(added), "changed": len(changed), "withdrawn": len(gone)}
 
 

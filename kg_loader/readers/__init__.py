@@ -29,6 +29,9 @@ class Source:
     document: Document
     header: Header | None = None
 
+    def rows(self) -> Iterable[tuple[int, Row]]:
+        return self.document.rows(self.header) if self.header else uniprot.fasta_rows(self.document)
+
 
 def read_sources(files: dict[str, Path]) -> tuple[Facts, list[FileReport], list[str]]:
     """Returns the facts, a report for each file that was read, and the files that no reader claimed."""
@@ -40,7 +43,7 @@ def read_sources(files: dict[str, Path]) -> tuple[Facts, list[FileReport], list[
             models.append((name, path))
         else:
             for document in open_documents(path, name):
-                if source := _recognise(document):
+                if source := recognise(document):
                     sources.append(source)
                 else:
                     unclaimed.append(document.name)
@@ -55,7 +58,7 @@ def read_sources(files: dict[str, Path]) -> tuple[Facts, list[FileReport], list[
     return facts, reports, unclaimed
 
 
-def _recognise(document: Document) -> Source | None:
+def recognise(document: Document) -> Source | None:
     if document.text.lstrip().startswith(">"):
         return Source(uniprot.FASTA, document)
     name = document.name.lower()
@@ -83,8 +86,7 @@ def _refuse_near_miss(document: Document, layout: Layout, named: bool) -> None:
 
 def _read_table(source: Source, facts: Facts) -> FileReport:
     document, header = source.document, source.header
-    rows = document.rows(header) if header else uniprot.fasta_rows(document)
-    report = _read(source.layout, document, track(rows, document.name), facts)
+    report = _read(source.layout, document, track(source.rows(), document.name), facts)
     if header and (release := _RELEASE.search(header.preamble)):
         report.release = release[1] or release[2]
     return report

@@ -29,7 +29,9 @@ def _site(row: Row, facts: Facts, cited: bool) -> Site:
     is_symbol = facts.proteome.of_gene(protein, "human") or not ACCESSION.fullmatch(accession)
     if is_symbol and accession not in facts.proteome.proteins:
         gene, protein = gene or protein, ""
-    return facts.add_site(Mention(position, residue, protein, gene, row["flank"], row["organism"]), facts.file.source, cited)
+    return facts.add_site(
+        Mention(position, residue, protein, gene, row["flank"], row["organism"]), facts.file.source, cited
+    )
 
 
 def read_association(row: Row, facts: Facts) -> None:
@@ -67,5 +69,7 @@ def read_disease_name(row: Row, facts: Facts) -> None:
 
 
 DISEASE_NAMES = Layout("your disease names", ("name", "maps_to"), read_disease_name, r"disease_names\.")
-ASSOCIATIONS = Layout("your associations", (PROTEIN, "site|position", DISEASE), read_association, "(^|/)associations[/.]")
+ASSOCIATIONS = Layout(
+    "your associations", (PROTEIN, "site|position", DISEASE), read_association, "(^|/)associations[/.]"
+)
 SITES = Layout("your sites", (PROTEIN, "site|position"), read_site, "(^|/)sites[/.]")

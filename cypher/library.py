@@ -1,0 +1,24 @@
+"""The named queries: `.cypher` files that run as they are in any client, given ids as parameters."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class NamedQuery:
+    name: str
+    text: str
+
+    @property
+    def about(self) -> str:
+        return self.text.partition("\n")[0].removeprefix("// ")
+
+    @property
+    def parameters(self) -> list[str]:
+        return sorted(set(re.findall(r"\$(\w+)", self.text)))
+
+
+def named_queries() -> dict[str, NamedQuery]:
+    files = sorted(Path(__file__).with_name("queries").glob("*.cypher"))
+    return {file.stem: NamedQuery(file.stem, file.read_text(encoding="utf-8")) for file in files}

@@ -1,0 +1,106 @@
+"""CDVGL-PDA: an RGAT view and an HGT view, held together by InfoNCE, fused by attention and scored by ComplEx."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from cypher import schema
+from ml.association.context import ENDS, Context
+from ml.association.layers import HGTLayer, RGATLayer, States
+from ml.residues import blosum62
+from ml.settings import DualViewSettings
+
+LABELS = [node.label for node in schema.NODES]
+SITES_PER_PASS = 512
+CONTRAST_BATCH = 4096
+
+
+class SiteEncoder(nn.Module):
+    """Residue tokens [sites, 71] to [sites, width], by a BiGRU over each side of the site."""
+
+    blosum: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("blosum", blosum62())
+        self.position = nn.Parameter(torch.randn(2 * schema.WINDOW_RADIUS + 1, self.blosum.size(1)) * 0.02)
+        self.project = nn.Linear(self.blosum.size(1), width)
+        self.left = nn.GRU(width, width // 2, bidirectional=True)
+        self.right = nn.GRU(width, width // 2, bidirectional=True)
+        self.out = nn.Linear(2 * width, width)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return torch.cat([self._encode(part) for part in windows.split(SITES_PER_PASS)])
+
+    def _encode(self, windows: Tensor) -> Tensor:
+        steps = self.project(self.blosum[windows.T.long()] + self.position[:, None])
+        left, right = self.left(steps[: schema.WINDOW_RADIUS + 1])[0], self.right(steps[schema.WINDOW_RADIUS :])[0]
+        return self.out(torch.cat([left.mean(0), right.mean(0)], dim=1))
+
+
+class DualView(nn.Module):
+    def __init__(self, settings: DualViewSettings, text_width: int) -> None:
+        super().__init__()
+        self.settings = settings
+        hidden = settings.hidden
+        self.inputs = nn.ModuleDict(
+            {
+                label: SiteEncoder(settings.inputs) if label == "Psite" else nn.Linear(text_width, settings.inputs)
+                for label in LABELS
+            }
+        )
+        # Only sites and diseases are read from the last layer, so it computes nothing else.
+        shapes = [
+            (
+                hidden if depth else settings.inputs,
+                hidden,
+                settings.heads,
+                LABELS if depth < settings.layers - 1 else ENDS,
+            )
+            for depth in range(settings.layers)
+        ]
+        self.rgat = nn.ModuleList(RGATLayer(*shape) for shape in shapes)
+        self.hgt = nn.ModuleList(HGTLayer(*shape) for shape in shapes)
+        self.shared_space = nn.Sequential(nn.Linear(hidden, hidden), nn.ELU(), nn.Linear(hidden, hidden))
+        self.view_attention = nn.Sequential(
+            nn.Linear(hidden, hidden), nn.Tanh(), nn.Dropout(settings.fusion_dropout), nn.Linear(hidden, 1, bias=False)
+        )
+        self.relation = nn.Parameter(torch.randn(2, hidden // 2) / hidden**0.5)
+
+    def forward(self, context: Context) -> States:
+        """Both views of the sites and of the diseases: [2, nodes, hidden]."""
+        # Text vectors have unit length; this gives their elements unit size.
+        rgat = hgt = {
+            label: self.inputs[label](x if label == "Psite" else x * x.size(1) ** 0.5)
+            for label, x in context.inputs.items()
+        }
+        for depth, (rgat_layer, hgt_layer) in enumerate(zip(self.rgat, self.hgt)):
+            if depth:
+                rgat = {
+                    label: F.dropout(F.elu(x), self.settings.rgat_dropout, self.training) for label, x in rgat.items()
+                }
+                hgt = {label: F.dropout(x, self.settings.hgt_dropout, self.training) for label, x in hgt.items()}
+            rgat, hgt = rgat_layer(rgat, context), hgt_layer(hgt, context)
+        return {label: torch.stack([rgat[label], hgt[label]]) for label in ENDS}
+
+    def logits(self, views: States) -> Tensor:
+        """[sites, diseases]: ComplEx of the fused views."""
+        sites, diseases = ((self.view_attention(views[label]).softmax(0) * views[label]).sum(0) for label in ENDS)
+        (real, imaginary), (a, b) = self.relation, diseases.chunk(2, dim=1)
+        return sites @ torch.cat([real * a + imaginary * b, real * b - imaginary * a], dim=1).T
+
+    def loss(self, views: States, known: Tensor) -> Tensor:
+        """`known` is [sites, diseases]. The other pairs weigh as much in all: 1:1 sampling without its noise."""
+        share = known.mean()
+        weights = torch.where(known > 0, 0.5 / share, 0.5 / (1 - share))
+        association = F.binary_cross_entropy_with_logits(self.logits(views), known, weights)
+        contrast = sum(self._contrast(views[label]) for label in ENDS)
+        return self.settings.bce_weight * association + self.settings.contrast_weight * contrast
+
+    def _contrast(self, views: Tensor) -> Tensor:
+        if views.size(1) > CONTRAST_BATCH:  # Its cost grows with the square of the nodes.
+            views = views.index_select(1, torch.randperm(views.size(1), device=views.device)[:CONTRAST_BATCH])
+        first, second = F.normalize(self.shared_space(views), dim=-1)
+        first = first / self.settings.temperature
+        similarity = first @ second.T
+        return (similarity.logsumexp(0) + similarity.logsumexp(1)).mean() / 2 - (first * second).sum(1).mean()

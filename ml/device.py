@@ -1,0 +1,23 @@
+"""Where a model runs, and how a seed repeats it."""
+
+import os
+
+import torch
+
+from cypher.errors import PhosKGError
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    available = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if ("cuda:0" if name == "cuda" else name) not in available:
+        raise PhosKGError(f"There is no device '{name}' here. Use auto or {' or '.join(available)}.")
+    return torch.device(name)
+
+
+def seed_torch(seed: int, device: torch.device) -> None:
+    torch.manual_seed(seed)
+    if device.type == "cuda":  # The CPU kernels in use are repeatable as they are.
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True, warn_only=True)

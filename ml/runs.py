@@ -1,0 +1,47 @@
+"""Run folders: settings, data fingerprint and metrics as JSON, weights as safetensors, predictions as Parquet."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cypher.errors import PhosKGError
+from ml.settings import TrainingSettings
+
+FORMAT_VERSION = 1
+RECORD = "run.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    record: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        try:
+            record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
+        except (OSError, ValueError) as error:
+            raise PhosKGError(f"There is no readable run '{folder.name}'. `phoskg runs` lists them.") from error
+        if record["format"] > FORMAT_VERSION:
+            raise PhosKGError(f"Run {folder.name} has format {record['format']}, from a newer PhosKG. Upgrade PhosKG.")
+        return cls(folder, record)
+
+    @property
+    def id(self) -> str:
+        return self.record["id"]
+
+    @property
+    def settings(self) -> TrainingSettings:
+        return TrainingSettings(**self.record["settings"])
+
+    def weights(self, model: str) -> Path:
+        return self.folder / f"{model}.safetensors"
+
+    def predictions(self, model: str) -> Path:
+        return self.folder / f"{model}.parquet"
+
+
+def list_runs(root: Path) -> list[Run]:
+    """Oldest first. A run is written to a hidden folder and renamed when whole."""
+    return [Run.open(record.parent) for record in sorted(root.glob(f"[!.]*/{RECORD}"))]

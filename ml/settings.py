@@ -1,0 +1,66 @@
+"""Everything that shapes a run. A run folder keeps its own copy."""
+
+from typing import Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class DualViewSettings(_Strict):
+    inputs: PositiveInt = Field(128, multiple_of=2, description="width of the node inputs")
+    hidden: PositiveInt = Field(128, multiple_of=2, description="width of both views; the paper's is 512")
+    heads: PositiveInt = Field(8, description="attention heads")
+    layers: PositiveInt = Field(2, description="layers in each view")
+    rgat_dropout: float = Field(0.2, ge=0, lt=1, description="between RGAT layers")
+    hgt_dropout: float = Field(0.5, ge=0, lt=1, description="between HGT layers")
+    fusion_dropout: float = Field(0.2, ge=0, lt=1, description="in the attention over the views")
+    temperature: PositiveFloat = Field(0.5, description="of InfoNCE")
+    contrast_weight: NonNegativeFloat = Field(1, description="of the sites' and the diseases' InfoNCE")
+    bce_weight: PositiveFloat = Field(10, description="of the association loss")
+    learning_rate: PositiveFloat = Field(1e-3, description="Adam's")
+    weight_decay: NonNegativeFloat = Field(1e-4, description="Adam's")
+    epochs: PositiveInt = Field(200, description="full-batch epochs at most; the paper's limit is 500")
+    patience: PositiveInt = Field(35, description="epochs without a better validation AUPR")
+    background_sites: NonNegativeInt = Field(1500, description="sites without a disease that train as negatives")
+
+    @model_validator(mode="after")
+    def _heads_divide_hidden(self) -> Self:
+        if self.hidden % self.heads:
+            raise ValueError("hidden must be a multiple of heads")
+        return self
+
+
+class GraphPhosSettings(_Strict):
+    encoder: str = Field("facebook/esm2_t6_8M_UR50D", description="protein language model: hub name or folder")
+    encoder_layers: PositiveInt = Field(2, description="how many of its layers to run")
+    proteins: PositiveInt = Field(2500, description="size of the seeded sample that is split for training and testing")
+    hidden: PositiveInt = Field(64, description="width of both branches")
+    dropout: float = Field(0.3, ge=0, lt=1, description="on the embeddings and in the dense layers")
+    structure_dropout: float = Field(0.3, ge=0, le=1, description="how often a protein trains without its structure")
+    learning_rate: PositiveFloat = Field(1e-3, description="AdamW's")
+    epochs: PositiveInt = Field(12, description="at most")
+    patience: PositiveInt = Field(3, description="epochs without a better validation AP")
+
+
+class TrainingSettings(_Strict):
+    model: Literal["dual-view"] = Field("dual-view", description="the association model")
+    seed: int = Field(0, ge=0, lt=2**32, description="repeats a run")
+    device: str = Field("auto", description="`auto` (CUDA, else CPU), `cpu`, `cuda` or `cuda:N`")
+    text_encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", description="for names: hub name or folder")
+    top_per_site: PositiveInt = Field(5, description="predicted diseases kept for each site")
+    top_per_disease: PositiveInt = Field(50, description="predicted sites kept for each disease")
+    top_per_protein: NonNegativeInt = Field(5, description="candidate sites kept for each scored protein")
+    dual_view: DualViewSettings = DualViewSettings()
+    graphphos: GraphPhosSettings = GraphPhosSettings()

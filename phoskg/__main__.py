@@ -1,0 +1,3 @@
+from phoskg.cli import main
+
+main()

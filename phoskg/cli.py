@@ -1,0 +1,237 @@
+"""The command line: arguments in, API calls, results out."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import phoskg
+from cypher.errors import PhosKGError
+
+app = typer.Typer(
+    help="Which phosphosites matter in which disease.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+db = typer.Typer(help="Start, stop or inspect the database.", no_args_is_help=True)
+app.add_typer(db, name="db")
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+Sources = Annotated[Path, typer.Option(metavar="DIR", help="The folder of source files.")]
+AllowShrink = Annotated[bool, typer.Option("--allow-shrink", help="Accept a missing or much smaller source.")]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="The association model: dual-view.")]
+Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Seed = Annotated[int | None, typer.Option(help="The same seed repeats a run.")]
+Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")]
+
+
+def _open(overrides: list[str] | None = None, **options: Any) -> "phoskg.PhosKG":
+    from phoskg.settings import nested, parse_pairs
+
+    given = {name: value for name, value in options.items() if value is not None}
+    return phoskg.PhosKG(**nested(parse_pairs(overrides or []) | given))
+
+
+def _run_pipeline(kg: "phoskg.PhosKG", sources: Path, allow_shrink: bool = False) -> None:
+    from phoskg import output
+
+    output.print_load(kg.load(sources, allow_shrink=allow_shrink))
+    trained = kg.train()
+    output.print_run(trained.record)
+    _publish(kg, trained.id)
+
+
+def _publish(kg: "phoskg.PhosKG", run_id: str) -> None:
+    edges = " and ".join(f"{count:,} {name}" for name, count in kg.publish(run_id).items())
+    print(f"Run {run_id} is live, with {edges} edges.")
+
+
+@app.command()
+def demo(
+    dashboard: Annotated[bool, typer.Option(help="Open the dashboard at the end.")] = True, port: Port = None
+) -> None:
+    """Run the whole pipeline on generated sources, in a home of its own."""
+    from phoskg.demo import prepare_demo
+    from phoskg.serve import serve
+
+    kg, sources = prepare_demo(_open().settings.home)
+    try:
+        _run_pipeline(kg, sources, allow_shrink=True)
+        print(f"To query the demo, set PHOSKG_HOME to {kg.settings.home}", flush=True)
+        if dashboard:
+            serve(kg, port)
+    finally:
+        kg.server.stop()
+
+
+@app.command()
+def fetch(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("sources"),
+    structures: Annotated[bool, typer.Option(help="AlphaFold models of the proteins with a disease site.")] = True,
+) -> None:
+    """Download the open sources: PTMD, CTD, UniProt and AlphaFold models."""
+    _open().fetch(folder, structures)
+
+
+@app.command()
+def run(
+    sources: Sources,
+    allow_shrink: AllowShrink = False,
+    model: Model = None,
+    device: Device = None,
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Load, export, train both models and publish."""
+    _run_pipeline(_open(overrides, model=model, device=device, seed=seed), sources, allow_shrink)
+
+
+@app.command()
+def load(
+    sources: Sources,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only report; needs no database.")] = False,
+    allow_shrink: AllowShrink = False,
+    as_json: Json = False,
+) -> None:
+    """Load source files into the graph."""
+    from phoskg import output
+
+    report = _open().load(sources, dry_run, allow_shrink)
+    if as_json:
+        print(output.as_json(report))
+    else:
+        output.print_load(report)
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option(metavar="FILE")], device: Device = None, overrides: Overrides = None
+) -> None:
+    """Save the graph as a PyG HeteroData."""
+    data = _open(overrides, device=device).export(out)
+    print(f"{out}: {data.num_nodes:,} nodes and {data.num_edges:,} edges" + (", synthetic" if data.synthetic else ""))
+
+
+@app.command()
+def train(model: Model = None, device: Device = None, seed: Seed = None, overrides: Overrides = None) -> None:
+    """Train both models into a new run, which is not yet live."""
+    from phoskg import output
+
+    output.print_run(_open(overrides, model=model, device=device, seed=seed).train().record)
+
+
+@app.command()
+def runs(as_json: Json = False) -> None:
+    """List the runs, and show which is live."""
+    from phoskg import output
+
+    records = _open().runs()
+    if as_json:
+        print(output.as_json(records))
+    else:
+        output.print_runs(records)
+
+
+@app.command()
+def publish(run_id: Annotated[str, typer.Argument(metavar="RUN")]) -> None:
+    """Make a run the live one."""
+    _publish(_open(), run_id)
+
+
+@app.command()
+def rollback() -> None:
+    """Go back to the run that the live one replaced."""
+    print(f"Run {_open().rollback()} is live.")
+
+
+@app.command()
+def query(
+    text: Annotated[str | None, typer.Argument(metavar="[NAME|CYPHER]")] = None,
+    param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE")] = None,
+    format: Format = Format.table,
+) -> None:
+    """Run a named query or read-only Cypher; with neither, list the named ones."""
+    from cypher.library import named_queries
+    from phoskg import output
+    from phoskg.settings import parse_pairs
+
+    library = named_queries()
+    if text is None:
+        columns = ["name", "parameters", "about"]
+        rows = [{column: getattr(each, column) for column in columns} for each in library.values()]
+    else:
+        given = parse_pairs(param or [])
+        columns, rows = _open().query_rows(text, given if text in library else {k: _typed(v) for k, v in given.items()})
+    if format is Format.table:
+        output.print_table(columns, rows)
+    else:
+        print(output.as_json(rows) + "\n" if format is Format.json else output.as_csv(columns, rows), end="")
+
+
+def _typed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+@app.command()
+def dashboard(port: Port = None) -> None:
+    """Open the dashboard, on this machine only."""
+    from phoskg.serve import serve
+
+    serve(_open(), port)
+
+
+@db.command()
+def start() -> None:
+    """Start the embedded server, which then runs until `db stop`."""
+    kg = _open()
+    if not kg.settings.neo4j_uri:
+        kg.server.start()
+    status()
+
+
+@db.command()
+def stop() -> None:
+    """Stop the embedded server."""
+    print("Stopped." if _open().server.stop() else "The embedded server is not running.")
+
+
+@db.command()
+def status() -> None:
+    """Say whether the database runs, how to connect to it and what it holds."""
+    from phoskg import output
+
+    kg = _open()
+    if uri := kg.settings.neo4j_uri:
+        state = kg.status()
+        print(f"Your server runs at {uri}.")
+    elif kg.server.process():
+        state = kg.status()
+        print(f"Running at {kg.server.login().uri}. The user is neo4j; the password is in {kg.server.password_file}")
+    else:
+        print("Stopped. Any command that needs it starts it, as does `phoskg db start`.")
+        return
+    output.print_status(state)
+
+
+def main() -> None:
+    try:
+        app(prog_name="phoskg")
+    except (PhosKGError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,119 @@
+"""Results as text: tables, CSV, JSON, and the reports of a load and of a run."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+Row = dict[str, Any]
+
+
+def cell_text(value: Any, exact: bool = True) -> str:
+    if isinstance(value, list):
+        return "; ".join(cell_text(item, exact) for item in value)
+    if isinstance(value, float) and not exact:
+        return f"{value:.3f}" if abs(value) >= 0.01 else f"{value:.2g}"
+    return "" if value is None else str(value)
+
+
+def as_csv(columns: list[str], rows: list[Row]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def safe(value: Any) -> str:
+        text = cell_text(value)
+        return f"'{text}" if not isinstance(value, int | float) and re.match(r"[=+\-@\t\r]", text) else text
+
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(map(safe, row) for row in [columns, *map(dict.values, rows)])
+    return out.getvalue()
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, default=str)
+
+
+def print_table(columns: list[str], rows: list[Row]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(column), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(cell_text(row.get(column), exact=False)) for column in columns))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 10_000  # One line a row, for grep.
+    console.print(table)
+
+
+def metric_rows(metrics: dict[str, dict]) -> list[Row]:
+    return [
+        {"model": model, "metric": name, "held out": value, "baseline": found["baseline"][name]}
+        for model, found in metrics.items()
+        for name, value in found["model"].items()
+    ]
+
+
+def metric_notes(metrics: dict[str, dict]) -> list[str]:
+    return [f"{model}: {found['held_out']}. Baseline: {found['baseline_is']}." for model, found in metrics.items()]
+
+
+def print_run(record: Row) -> None:
+    print(f"Run {record['id']}" + (" (synthetic data)" if record["synthetic"] else ""))
+    print_table(["model", "metric", "held out", "baseline"], metric_rows(record["metrics"]))
+    print(*metric_notes(record["metrics"]), sep="\n")
+
+
+def print_load(report: Row) -> None:
+    if report["synthetic"]:
+        print("These sources are synthetic.")
+    models = [file for file in report["files"] if file["kind"] == "structure"]
+    for file in report["files"]:
+        if file["kind"] != "structure" or file["skipped"]:
+            print(f"{file['path']} ({file['kind']}): {file['loaded']:,} of {file['rows']:,} rows loaded")
+        for reason, count in Counter(file["skipped"]).most_common():
+            print(f"  {count:,} skipped: {reason} (first on line {file['first_skipped_line'][reason]})")
+        for remark, count in Counter(file["notes"]).most_common():
+            print(f"  {count:,} noted: {remark}")
+    if models:
+        print(f"Structures: {sum(file['loaded'] for file in models):,} of {len(models):,} files loaded")
+    for name in report["unclaimed"]:
+        print(f"Not read, since no reader knows its columns: {name}")
+    for name in (name for name, id in report["diseases"].items() if not id):
+        options = "; ".join(f"{term} ({id})" for id, term in report["candidates"].get(name, {}).items())
+        print(f"Disease not matched: {name}" + (f". It could be {options}" if options else ""))
+    for kind, cost in report["missing"].items():
+        print(f"Without {kind}: {cost}")
+    changes = report.get("changes", {})
+    columns = ["added", "changed", "withdrawn"] if changes else []
+    counts = (report["nodes"] | report["edges"]).items()
+    rows = [{"graph": name, "count": n, **changes.get(name, {})} for name, n in counts]
+    print_table(["graph", "count", *columns], rows)
+    if report.get("changes") == {}:
+        print("Nothing changed.")
+
+
+def print_runs(records: list[Row]) -> None:
+    rows = []
+    for record in records:
+        row = {"run": record["id"], "live": "yes" if record["live"] else "", "data": record["fingerprint"][:8]}
+        row["data"] += " synthetic" if record["synthetic"] else ""
+        for model, found in record["metrics"].items():
+            metric, value = next(iter(found["model"].items()))
+            row[f"{model} {metric.split()[0]} (baseline)"] = f"{value:.3f} ({found['baseline'][metric]:.3f})"
+        rows.append(row)
+    print_table(list(max(rows, key=len, default=["run", "live", "data"])), rows)
+
+
+def print_status(status: Row) -> None:
+    if status["complete"]:
+        nodes, edges = (sum(status["report"][part].values()) for part in ("nodes", "edges"))
+        kind = "synthetic sources" if status["synthetic"] else "sources"
+        print(f"Loaded {status['loaded_at']} from {kind}: {nodes:,} nodes and {edges:,} edges.")
+    else:
+        print("The graph is empty." if status["complete"] is None else "The last load has not finished.")
+    print(f"Run {status['run']['id']} is live." if status["run"] else "No run is live.")
