@@ -1,4 +1,4 @@
-"""`dual-view` with its graph layers replaced by stock PyG ones: the reference for its tests and its benchmark."""
+"""`dual-view` from stock PyG and torch layers: the reference for its tests and its benchmark."""
 
 import copy
 
@@ -73,6 +73,8 @@ def _whole(ours, theirs):
 def stock_copy(fast):
     """The stock model with `fast`'s weights, and for each of those (it, the stock parameter, its place in that)."""
     stock = copy.deepcopy(fast)
+    encoder = stock.inputs["Psite"]
+    encoder.summarise = lambda gru, steps: gru(encoder.project(steps))[0].mean(0)
     twins = [(fast.relation, stock.relation, ...)]
     for name in "inputs", "shared_space", "view_attention":
         twins += _whole(getattr(fast, name), getattr(stock, name))

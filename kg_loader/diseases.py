@@ -92,7 +92,8 @@ class DiseaseMatcher:
         if given := disease_id(text):
             return _one({given} if given in self.terms else self._by_other_id.get(given, set()), "id")
         if row := self._ours.get((source, _key(name))) or self._ours.get(("", _key(name))):
-            return _one(set(row["maps_to"].split("|")), row["match"])
+            targets = set(row["maps_to"].split("|"))
+            return _one(targets if len(targets) > 1 else targets & self.terms.keys(), row["match"])
         if not _is_abbreviation(text) or _key(name) in self._names:
             for reading, how in self._readings(name):
                 if found := self._names.get(_key(reading)):

@@ -87,7 +87,7 @@ def fetch(folder: Path, providers: Providers, with_structures: bool = True) -> N
     say(PSP_HELP.format(folder=folder / "psp"))
     if failures:
         raise PhosKGError(
-            f"{len(failures)} downloads failed; earlier files were kept. Try again.\n" + "\n".join(failures[:10])
+            f"{len(failures)} of the downloads failed; earlier files were kept. Try again.\n" + "\n".join(failures[:10])
         )
 
 

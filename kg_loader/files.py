@@ -58,7 +58,9 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        decoded = charset_normalizer.from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+        decoded = charset_normalizer.from_bytes(
+            self.data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
+        )
         return str(decoded.best() or "")
 
     def find_header(self, accepts: Callable[[set[str]], bool]) -> Header | None:

@@ -60,12 +60,14 @@ def _prepare(folder: Path, files: dict[str, Path]) -> tuple[Tables, Report]:
     with stage("Building nodes and edges"):
         tables = build_tables(facts)
     releases = json.loads((folder / RELEASES_FILE).read_text()) if (folder / RELEASES_FILE).exists() else {}
+    for file in reports:  # `fetch` stamps an archive, not its members.
+        file.release = file.release or releases.get(file.path) or releases.get(file.path.rpartition("/")[0])
     kinds = {file.kind for file in reports if file.loaded}
     matches = sorted(facts.disease_matches.items(), key=lambda item: (item[0][0], item[1].id is None))
     return tables, {
         "nodes": {node.label: len(tables[node.label]) for node in schema.NODES},
         "edges": {edge.type: len(tables[edge.type]) for edge in schema.LOADED_EDGES},
-        "files": [asdict(file) | {"release": file.release or releases.get(file.path)} for file in reports],
+        "files": [asdict(file) for file in reports],
         "diseases": {name: match.id for (name, _), match in matches},
         "candidates": {
             name: {id: facts.terms[id].name for id in match.candidates if id in facts.terms}

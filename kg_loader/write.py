@@ -51,10 +51,7 @@ def write_tables(db: Database, tables: Tables) -> Changes:
     write_types(lanes[1])
     for node, rows in gone.items():
         _withdraw(db, node, rows)
-    db.write(
-        "MATCH (s)-[curated:ASSOCIATED_WITH]->(d) MATCH (s)-[p:PREDICTED_ASSOCIATION]->(d) "
-        f"WHERE {loaded('curated')} AND p.run_id IS NOT NULL DELETE p"
-    )
+    _drop_outdated_predictions(db)
     db.set_state(tables=json.dumps({name: [hashes[name], size] for name, size in table_sizes(db).items()}))
     return {name: changes[name] for name in tables if any(changes.get(name, {}).values())}
 
@@ -125,3 +122,24 @@ def _withdraw(db: Database, node: Node, gone: pd.DataFrame) -> None:
         predicted=_PREDICTED,
         ours=["id", "name", *node.properties],
     )
+
+
+def _drop_outdated_predictions(db: Database) -> None:
+    """Keep the live run true to the new graph."""
+    db.write(
+        f"""MATCH (reported)-[curated:ASSOCIATED_WITH]->(d) WHERE {loaded("curated")}
+        MATCH (reported)-[:ORTHOLOG_OF*0..1]->()-[p:PREDICTED_ASSOCIATION]->(d) WHERE p.run_id IS NOT NULL DELETE p"""
+    )
+    # One score that is off its residue means that the sequence has changed under all of them.
+    db.write(
+        """MATCH (protein)-[p:PREDICTED_SITE]->() WHERE p.run_id IS NOT NULL
+        WITH protein, collect(p) AS scores, coalesce(protein.sequence, '') AS sequence
+        WHERE any(p IN scores WHERE substring(sequence, p.position - 1, 1) <> p.residue)
+        FOREACH (p IN scores | DELETE p)"""
+    )
+    db.write(
+        f"""MATCH (protein)-[p:PREDICTED_SITE]->(candidate:CandidateSite) WHERE p.run_id IS NOT NULL
+        MATCH (site:Psite {{canonical_id: candidate.id}}) WHERE {loaded("site")}
+        CREATE (protein)-[moved:PREDICTED_SITE]->(site) SET moved = properties(p) DELETE p"""
+    )
+    db.write("MATCH (c:CandidateSite) WHERE NOT EXISTS { (c)--() } DELETE c")

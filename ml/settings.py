@@ -29,11 +29,11 @@ class DualViewSettings(_Strict):
     temperature: PositiveFloat = Field(0.5, description="of InfoNCE")
     contrast_weight: NonNegativeFloat = Field(1, description="of the sites' and the diseases' InfoNCE")
     bce_weight: PositiveFloat = Field(10, description="of the association loss")
-    learning_rate: PositiveFloat = Field(1e-3, description="Adam's")
+    learning_rate: PositiveFloat = Field(4e-3, description="Adam's; the paper's is 0.001")
     weight_decay: NonNegativeFloat = Field(1e-4, description="Adam's")
-    epochs: PositiveInt = Field(200, description="full-batch epochs at most; the paper's limit is 500")
+    epochs: PositiveInt = Field(100, description="full-batch epochs at most; the paper's limit is 500")
     patience: PositiveInt = Field(35, description="epochs without a better validation AUPR")
-    background_sites: NonNegativeInt = Field(1500, description="sites without a disease that train as negatives")
+    background_sites: NonNegativeInt = Field(1000, description="sites without a disease that train as negatives")
 
     @model_validator(mode="after")
     def _heads_divide_hidden(self) -> Self:

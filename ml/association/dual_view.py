@@ -33,9 +33,22 @@ class SiteEncoder(nn.Module):
         return torch.cat([self._encode(part) for part in windows.split(SITES_PER_PASS)])
 
     def _encode(self, windows: Tensor) -> Tensor:
-        steps = self.project(self.blosum[windows.T.long()] + self.position[:, None])
-        left, right = self.left(steps[: schema.WINDOW_RADIUS + 1])[0], self.right(steps[schema.WINDOW_RADIUS :])[0]
-        return self.out(torch.cat([left.mean(0), right.mean(0)], dim=1))
+        steps = self.blosum[windows.T.long()] + self.position[:, None]
+        left = self.summarise(self.left, steps[: schema.WINDOW_RADIUS + 1])
+        return self.out(torch.cat([left, self.summarise(self.right, steps[schema.WINDOW_RADIUS :])], dim=1))
+
+    def summarise(self, gru: nn.GRU, steps: Tensor) -> Tensor:
+        """`gru(project(steps))`, averaged. Folding the projection into the GRU's weights saves half of the work."""
+        weights, own = [], list(gru.parameters())
+        for to_input, to_hidden, input_bias, hidden_bias in own[:4], own[4:]:
+            weights += [
+                to_input @ self.project.weight,
+                to_hidden,
+                to_input @ self.project.bias + input_bias,
+                hidden_bias,
+            ]
+        start = steps.new_zeros(2, steps.size(1), gru.hidden_size)
+        return torch.gru(steps, start, weights, True, 1, 0.0, self.training, True, False)[0].mean(0)
 
 
 class DualView(nn.Module):
