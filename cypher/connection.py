@@ -30,8 +30,8 @@ class Database:
     def __init__(self, driver: neo4j.Driver, name: str | None) -> None:
         self.driver, self.name = driver, name
 
-    def read(self, query: str, /, *, timeout: float | None = None, **parameters: Any) -> list[Row]:
-        return self.read_table(query, parameters, timeout)[1]
+    def read(self, query: str, /, **parameters: Any) -> list[Row]:
+        return self.read_table(query, parameters)[1]
 
     def read_table(self, query: str, parameters: Row, timeout: float | None = None) -> tuple[list[str], list[Row]]:
         """Column names and rows, in the server's READ mode, which refuses writes."""

@@ -54,7 +54,7 @@ class SiteNodes:
         known = self._facts.proteome.proteins
         own = known.get(accession) or Protein(accession)
         entry = known.get(entry_of(accession), own)
-        described = self._facts.described.get(accession, {})
+        described: dict[str, set] = self._facts.described.get(accession, {})
         gene = entry.gene or own.gene or max(described.get("gene", [""]))
         organism = entry.organism or own.organism or max(described.get("organism", [""]))
         name = entry.name or gene or accession

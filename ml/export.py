@@ -15,7 +15,7 @@ from ml.encoders import TextEncoder
 from ml.residues import blosum62, tokens
 
 FLANK = 5
-_PROPERTIES = {
+PROPERTIES = {
     "Psite": ["window", "gene", "organism", "canonical_id"],
     "Protein": ["gene", "organism", "sequence", "structure"],
 }
@@ -24,12 +24,12 @@ _PROPERTIES = {
 def read_graph(db: Database) -> tuple[dict[str, pd.DataFrame], dict[schema.Edge, np.ndarray]]:
     """What the loads wrote: node tables sorted by id, and sorted edges [2, n] as row numbers in those."""
     nodes = {
-        node.label: bulk.read_nodes(db, node.label, ["name", *_PROPERTIES.get(node.label, [])])
+        node.label: bulk.read_nodes(db, node.label, ["name", *PROPERTIES.get(node.label, [])])
         for node in track(schema.NODES, "nodes")
     }
     rows = {label: pd.Index(table.pop("handle")) for label, table in nodes.items()}
     edges = {}
-    for edge in track((*schema.CONTEXT_EDGES, schema.ASSOCIATION, schema.ORTHOLOG), "edges"):
+    for edge in track(schema.LOADED_EDGES, "edges"):
         ends = bulk.read_edges(db, edge)
         index = np.stack([rows[edge.source].get_indexer(ends.source), rows[edge.target].get_indexer(ends.target)])
         edges[edge] = index[:, (index >= 0).all(axis=0)]
@@ -48,7 +48,7 @@ def export(db: Database, encode: TextEncoder) -> HeteroData:
     for label, table in nodes.items():
         store = data[label]
         store.ids, store.names = table.id.tolist(), table.name.tolist()
-        for name in _PROPERTIES.get(label, []):
+        for name in PROPERTIES.get(label, []):
             store[name] = table[name].astype(object).where(table[name].notna(), "").tolist()
         fingerprint.update(repr(list(store.items())).encode())
         if label != "Psite":

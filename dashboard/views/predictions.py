@@ -63,7 +63,7 @@ def _answers(kg: PhosKG, live: bool, what: str, **parameters: str) -> None:
     left, right = st.columns([2, 3])
     with left:
         st.subheader(f":orange[Predicted] {what}")
-        st.caption("A model's guesses, to be tested. Scores rank; they are not probabilities.")
+        st.caption("A model's guesses, to be tested. They favour well-studied sites and diseases.")
         if live:
             _table(
                 kg.query(f"top-{what}", **parameters),

@@ -38,7 +38,7 @@ def read_gene_disease(row: Row, facts: Facts) -> None:
     facts.names[gene].add(row["genesymbol"])
     edge = facts.gene_diseases[gene, disease]
     edge["evidence"].update(split(row["directevidence"].lower(), "|"))
-    edge["pmids"].update(pmids(row["pubmedids"]))
+    edge["pmids"].update(pmids(row["pubmedids"], facts))
 
 
 def read_gene_pathway(row: Row, facts: Facts) -> None:

@@ -30,8 +30,15 @@ def split(cell: str, separator: str = ";") -> list[str]:
     return [part for part in map(str.strip, cell.split(separator)) if part]
 
 
-def pmids(cell: str) -> list[str]:
-    return re.findall(r"(?<![\d.])\d+", cell)
+def pmids(cell: str, facts: Facts) -> list[str]:
+    """The ids in a list such as `123; PMID:456`. What a spreadsheet made of one, `1.2E+07`, is counted and left out."""
+    found = []
+    for part in filter(None, re.split(r"(?i)\s*(?:[;|]|pmid:?|pubmed:?|[,\s](?=\d{4})|,(?=\s))\s*", cell)):
+        try:
+            found.append(str(whole_number(part, "PubMed id")))
+        except Skip as reason:
+            facts.file.note(f"left out: {reason}")
+    return found
 
 
 def whole_number(cell: str, what: str) -> int:

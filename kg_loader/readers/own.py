@@ -51,7 +51,7 @@ def read_association(row: Row, facts: Facts) -> None:
         site,
         diseases,
         facts.file.source,
-        pmids=pmids(row.first("pmids", "pmid")),
+        pmids=pmids(row.first("pmids", "pmid"), facts),
         alterations=split(row.first("direction", "alteration").lower()),
         notes=[row.first("note", "notes")],
     )

@@ -24,7 +24,7 @@ def read_disease(row: Row, facts: Facts) -> None:
         _site(row, facts),
         split(row["disease"]),
         SOURCE,
-        pmids=pmids(row["pmids"]),
+        pmids=pmids(row["pmids"], facts),
         alterations=split(row["alteration"].lower()),
         notes=[row["notes"]],
     )
@@ -43,11 +43,11 @@ def read_kinase(row: Row, facts: Facts) -> None:
 
 
 def read_regulatory(row: Row, facts: Facts) -> None:
-    site = _site(row, facts)
+    site, papers = _site(row, facts), pmids(row["pmids"], facts)
     for column, prefix, edges in ("onfunction", "FUNCTION", facts.functions), ("onprocess", "PROCESS", facts.processes):
         for term in split(row[column]):
             facts.names[node := f"{prefix}:{term.lower()}"].add(term)
-            edges[site, node]["pmids"].update(pmids(row["pmids"]))
+            edges[site, node]["pmids"].update(papers)
 
 
 def read_observed(row: Row, facts: Facts) -> None:

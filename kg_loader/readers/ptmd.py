@@ -28,14 +28,19 @@ def read_row(row: Row, facts: Facts) -> None:
     mutated = {int(number) for number in re.findall(r"\d+", row["mutationsite"])}
     state = row["state"].upper()
     by_mutation_alone = state in ("C", "N") and not row["sentence"]
-    if not verified or not pmids(row["pmid"]) or by_mutation_alone or (mutated and position not in mutated):
+    if (
+        not verified
+        or not (papers := pmids(row["pmid"], facts))
+        or by_mutation_alone
+        or (mutated and position not in mutated)
+    ):
         raise Skip("not literature-curated")
     gene = next(iter(split(row["genename"])), "")
     facts.add_associations(
         facts.add_site(Mention(position, residue_letter(row["residue"]), row["uniprot"], gene), SOURCE, cited=True),
         filter(None, [row["disease"]]),
         SOURCE,
-        pmids=pmids(row["pmid"]),
+        pmids=papers,
         alterations=[STATES.get(state, row["state"])],
         notes=[row["sentence"]],
     )

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from cypher import schema
+from ml.association.calibration import TERMS
 from ml.association.context import ENDS, Context
 from ml.association.layers import HGTLayer, RGATLayer, States
 from ml.residues import blosum62
@@ -52,6 +53,8 @@ class SiteEncoder(nn.Module):
 
 
 class DualView(nn.Module):
+    calibration: Tensor
+
     def __init__(self, settings: DualViewSettings, text_width: int) -> None:
         super().__init__()
         self.settings = settings
@@ -79,6 +82,7 @@ class DualView(nn.Module):
             nn.Linear(hidden, hidden), nn.Tanh(), nn.Dropout(settings.fusion_dropout), nn.Linear(hidden, 1, bias=False)
         )
         self.relation = nn.Parameter(torch.randn(2, hidden // 2) / hidden**0.5)
+        self.register_buffer("calibration", torch.zeros(TERMS))
 
     def forward(self, context: Context) -> States:
         """Both views of the sites and of the diseases: [2, nodes, hidden]."""

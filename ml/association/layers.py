@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -50,7 +51,7 @@ class RGATLayer(nn.Module):
         inbox = context.inbox(label, self.heads)
         values, from_source, from_target, biases = [], [], [], []
         for (source, name, _), rows in inbox.senders.items():
-            gat, senders = self.relations[name], x[source].index_select(0, rows)
+            gat, senders = cast(_RelationAttention, self.relations[name]), x[source].index_select(0, rows)
             values.append(F.linear(senders, gat.source))
             from_source.append(_attention_terms(senders, gat.source, gat.source_attention))
             from_target.append(_attention_terms(x[label], gat.target, gat.target_attention))
@@ -69,7 +70,7 @@ class _RelationTransform(nn.Module):
         self.prior = nn.Parameter(torch.ones(heads))
 
 
-def _project(x: Tensor, linear: nn.Linear, matrices: Tensor) -> Tensor:
+def _project(x: Tensor, linear: Any, matrices: Tensor) -> Tensor:
     """`linear`, then one matrix [heads, d, d] for each head, at the cost of the first alone."""
     heads = matrices.shape[:2]
     weight = torch.einsum("hdw,hde->hew", linear.weight.unflatten(0, heads), matrices)
@@ -103,7 +104,7 @@ class HGTLayer(nn.Module):
         inbox, size = context.inbox(label, self.heads), self.hidden // self.heads
         keys, values = [], []
         for (source, name, _), rows in inbox.senders.items():
-            relation, senders = self.relations[name], x[source].index_select(0, rows)
+            relation, senders = cast(_RelationTransform, self.relations[name]), x[source].index_select(0, rows)
             scale = relation.prior[:, None, None] / math.sqrt(size)
             keys.append(_project(senders, self.key[source], relation.key * scale))
             values.append(_project(senders, self.value[source], relation.value))

@@ -23,8 +23,8 @@ def rank_associations(
     columns = torch.arange(len(task.diseases))
     best_logits, best_sites = torch.empty(len(columns), 0), torch.empty(len(columns), 0, dtype=torch.long)
     for_sites = []
-    for block, logits in task.score(model, sites):
-        logits = logits.masked_fill(task.matrix(curated, block), -torch.inf)
+    for block, terms in task.terms(model, sites):
+        logits = (terms @ model.calibration.cpu()).masked_fill(task.matrix(curated, block), -torch.inf)
         top, chosen = _top(logits, columns.expand_as(logits), settings.top_per_site)
         for_sites.append(_table(block[:, None], chosen, top, "rank_for_site"))
         rivals = torch.cat([best_sites, block.expand(len(columns), -1)], dim=1)

@@ -12,6 +12,7 @@ from torch_geometric.data import HeteroData
 from cypher import schema
 from cypher.errors import PhosKGError
 from cypher.progress import track
+from ml.association.calibration import annotation_counts, calibration_terms, fit_calibration
 from ml.association.context import context_of, positions
 from ml.association.dual_view import DualView
 from ml.association.metrics import ranking_metrics
@@ -60,15 +61,20 @@ class Task:
         context, rows = context_of(self.data, together, self.diseases, self.device), torch.searchsorted(together, sites)
         return torch.no_grad()(lambda: model.eval().logits(model(context)).cpu()[rows])
 
-    def score(self, model: DualView, sites: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """Blocks of `sites` with their log odds, moved from the balanced loss's prior to the rate of curated pairs."""
-        rate = self.pairs.size(1) / (len(self.sites) * len(self.diseases))
+    def terms(self, model: DualView, sites: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Blocks of `sites`, each with the terms that `model.calibration` weighs: [block, diseases, terms]."""
+        annotations, disease_counts = annotation_counts(self.data), self.matrix(self.pairs, self.sites).sum(0)
         for block in track(sites.split(SITES_PER_BLOCK), "scoring sites"):
-            yield block, self.scorer(model, block)() + float(np.log(rate / (1 - rate)))
+            yield block, calibration_terms(self.scorer(model, block)(), annotations[block], disease_counts)
+
+    def held_out(self, model: DualView, sites: Tensor) -> tuple[Tensor, Tensor]:
+        """The terms of all of these sites' pairs, and which of the pairs are curated."""
+        truth = self.matrix(self.data[schema.ASSOCIATION.triple].edge_label_index, sites)
+        return torch.cat([terms for _, terms in self.terms(model, sites)]), truth
 
 
 def train_dual_view(data: HeteroData, settings: TrainingSettings, device: torch.device) -> tuple[DualView, dict]:
-    """One fit finds the number of epochs and is tested; a second, on all pairs, is the model that is returned."""
+    """One fit gives the number of epochs, the calibration and the metrics; a second, on all pairs, is returned."""
     pairs = data[schema.ASSOCIATION.triple].edge_label_index
     groups = gene_groups(data, "Psite")
     genes, diseases = len(np.unique(groups[pairs[0].numpy()])), len(pairs[1].unique())
@@ -90,11 +96,13 @@ def train_dual_view(data: HeteroData, settings: TrainingSettings, device: torch.
         settings.dual_view.patience,
         "dual-view",
     )
-    metrics = _test(model, task, pairs, (parts == TEST).nonzero().flatten()) | {"epochs": epochs}
+    calibration = fit_calibration(*task.held_out(model, (parts == VALIDATION).nonzero().flatten()), settings.seed)
+    metrics = _test(*task.held_out(model, (parts == TEST).nonzero().flatten()), calibration) | {"epochs": epochs}
 
     model, run_epoch = _start(Task.of(data, settings, device), settings)
     for _ in track(range(epochs), "dual-view on all pairs"):
         run_epoch()
+    model.calibration.copy_(calibration)
     return model.eval(), metrics
 
 
@@ -116,22 +124,16 @@ def _start(task: Task, settings: TrainingSettings) -> tuple[DualView, Callable[[
     return model, run_epoch
 
 
-def _test(model: DualView, task: Task, pairs: Tensor, sites: Tensor) -> dict:
-    held_out = task.matrix(pairs, sites).numpy()
-    scores = torch.cat([block for _, block in task.score(model, sites)]).numpy()
-    # Fame alone: a disease's number of training pairs, times a site's number of kinases, functions and processes.
-    relations = [
-        each for each in task.data.edge_types if each[1] in ("rev_PHOSPHORYLATES", "HAS_FUNCTION", "REGULATES")
-    ]
-    studied = torch.cat([task.data[each].edge_index[0] for each in relations]).bincount(
-        minlength=len(task.data["Psite"].ids)
-    )
-    counts = task.matrix(task.pairs, task.sites).sum(0) + 1
-    by_count = ranking_metrics(counts.expand(len(sites), -1).numpy(), held_out)
-    by_fame = ranking_metrics(torch.outer(studied[sites] + 1, counts).numpy(), held_out)
+def _test(terms: Tensor, truth: Tensor, calibration: Tensor) -> dict:
+    network, studied, common, _ = terms.movedim(-1, 0).numpy()
+    held_out, scores = truth.numpy(), terms @ calibration
+    by_count, by_fame = ranking_metrics(common, held_out), ranking_metrics(common + studied, held_out)
     return {
-        "held_out": f"{held_out.sum():,} pairs, of {len(sites):,} sites on held-out genes x {len(counts)} diseases",
-        "baseline_is": "commonest disease and most studied site first",
-        "model": ranking_metrics(scores, held_out),
+        "held_out": f"{held_out.sum():,} pairs, of {len(truth):,} sites on held-out genes x {truth.size(1)} diseases",
+        "baseline_is": "the better of commonest disease first, and that times the site's annotations",
+        "model": ranking_metrics(scores.numpy(), held_out),
         "baseline": {name: max(by_count[name], by_fame[name]) for name in by_fame},
+        "network_alone": ranking_metrics(network, held_out),
+        "mean_score": float(scores.sigmoid().mean()),
+        "known_rate": float(held_out.mean()),
     }

@@ -136,6 +136,6 @@ def score_disease_proteins(
     rows = np.flatnonzero(proteins.scorable & np.isin(proteins.store.ids, list(entries)))
     table = proteins.residues(rows)
     table["score"] = model.probabilities(proteins.logits(model, encode, rows)).double().numpy()
-    table["structure_used"] = table.row.isin([row for row in rows if proteins.structure(row) is not None])
+    table["structure_used"] = table.row.isin([row for row in rows.tolist() if proteins.structure(row) is not None])
     table["seen_in_training"] = table.row.isin(proteins.train)
     return table.drop(columns=["row", "known"])

@@ -27,7 +27,8 @@ def test_both_models_recover_the_planted_signal(trained, generated):
     diseases, sites = run.record["metrics"]["dual-view"], run.record["metrics"]["graphphos"]
     assert diseases["model"]["AUC"] > 0.8 > 0.65 > diseases["baseline"]["AUC"]
     assert sites["model"]["AP"] > 0.85 > 0.4 > sites["baseline"]["AP"]
-    assert sites["mean_score"] == pytest.approx(sites["known_rate"], abs=0.05)
+    for found in diseases, sites:
+        assert found["mean_score"] == pytest.approx(found["known_rate"], rel=0.3)
     first = pd.read_parquet(run.predictions("dual-view")).query("rank_for_site == 1")
     assert np.mean([disease in generated[1][site] for site, disease in zip(first.site, first.disease)]) > 0.6
 

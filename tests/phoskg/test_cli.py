@@ -34,8 +34,8 @@ def test_top_sites_and_top_diseases_agree_in_every_format(trained, cli):
 def test_evidence_from_an_orthologue_reaches_the_human_site_marked(trained):
     kg = trained[0]
     [row] = kg.query(
-        "MATCH (h)<-[:ORTHOLOG_OF]-(m)-[:ASSOCIATED_WITH]->(d) RETURN h.id AS human, m.name AS mouse, d.id AS id LIMIT 1"
-    ).itertuples()
+        "MATCH (h)<-[:ORTHOLOG_OF]-(m)-[:ASSOCIATED_WITH]->(d) RETURN h.id AS human, m.name AS mouse, d.id AS id"
+    )[:1].itertuples()
     assert row.mouse.endswith("(mouse)")
     by_site, by_disease = kg.query("curated-diseases", site=row.human), kg.query("curated-sites", disease=row.id)
     assert (row.id, row.mouse) in zip(by_site.disease, by_site.from_ortholog)
