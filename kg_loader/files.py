@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -61,7 +62,7 @@ class Document:
         decoded = charset_normalizer.from_bytes(
             self.data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
         )
-        return str(decoded.best() or "")
+        return unicodedata.normalize("NFKC", str(decoded.best() or ""))
 
     def find_header(self, accepts: Callable[[set[str]], bool]) -> Header | None:
         """The first line whose cells, under some separator, are columns that `accepts`."""

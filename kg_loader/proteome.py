@@ -23,7 +23,7 @@ ORGANISMS = {
 
 
 def common_name(organism: str) -> str:
-    latin = organism.split("(")[0].strip().lower()
+    latin = organism.split("(")[0].strip(" .").lower()
     return ORGANISMS.get(latin, latin)
 
 

@@ -21,6 +21,7 @@ _COLUMNS = {node.label: ["id", "name", *node.properties] for node in schema.NODE
 
 
 def direction(alterations: set[str]) -> str:
+    alterations = {word.rstrip(".") for word in alterations}
     up, down = alterations & _UP, alterations & _DOWN
     if (up and down) or "both" in alterations:
         return "both"

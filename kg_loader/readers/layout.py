@@ -42,11 +42,17 @@ def pmids(cell: str, facts: Facts) -> list[str]:
 
 
 def whole_number(cell: str, what: str) -> int:
-    """`15`, as tables also hold it: `15.0`, `15,00`, `1,462`. `1.000` could be 1 or 1000, and is refused."""
-    match = re.fullmatch(r"(\d{1,10})(?:[.,]00?)?|([1-9]\d{0,2}(?:[, '\u00a0\u202f]\d{3})+)(?:\.00?)?", cell)
-    if not match or not (number := int(re.sub(r"\D", "", match[1] or match[2]))):
+    """`1462`, as tables also hold it: `1462.0`, `1,462`, `1.462E+03`. Not `1.462` or the rounded `1.5E+03`."""
+    digits = ""
+    if plain := re.fullmatch(r"(\d+)(?:[.,]00?)?|(\d{1,3}(?:(?:[, ']\d{3})+|(?:\.\d{3}){2,}))(?:[.,]00?)?", cell):
+        digits = re.sub(r"\D", "", plain[1] or plain[2])
+    elif power := re.fullmatch(r"(\d)[.,]?(\d*)[Ee]\+?(\d\d?)", cell):
+        places = int(power[3])
+        if len(power[2]) >= places and not power[2][places:].strip("0"):
+            digits = power[1] + power[2][:places]
+    if not 0 < len(digits) <= 10 or not int(digits):
         raise Skip(f"{what} is not a whole number" if cell else f"no {what}")
-    return number
+    return int(digits)
 
 
 def residue_letter(cell: str) -> str:

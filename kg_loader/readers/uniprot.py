@@ -54,8 +54,9 @@ def read_entry(row: Row, facts: Facts) -> None:
 
 
 def fasta_rows(document: Document) -> Iterator[tuple[int, Row]]:
-    line = 1 + document.text.count("\n", 0, document.text.index(">"))
-    for record in re.split(r"(?m)^>", document.text.lstrip())[1:]:
+    blank, *records = re.split(r"(?m)^[ \t]*>", "\n".join(document.text.splitlines()))
+    line = 1 + blank.count("\n")
+    for record in records:
         header, _, sequence = record.partition("\n")
         yield line, Row(header=header.strip(), sequence="".join(sequence.split()).upper().rstrip("*"))
         line += record.count("\n")

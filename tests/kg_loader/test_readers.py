@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 
 from kg_loader import files
+from kg_loader.facts import Facts
 from kg_loader.load import load
 from kg_loader.readers import read_sources
+from kg_loader.readers.layout import pmids
 from kg_loader.tables import build_tables, direction
 from phoskg import PhosKGError
 
@@ -191,3 +193,28 @@ def test_one_fact_from_several_sources_is_one_edge_that_cites_them_all(sources, 
 )
 def test_direction(alterations, expected):
     assert direction(alterations) == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("1234567; 7654321", ["1234567", "7654321"]),
+        ("PMID:1234567, 7654321|1111111 2222222", ["1234567", "7654321", "1111111", "2222222"]),
+        ("1,234,567", ["1234567"]),
+        ("1.234.567,00", ["1234567"]),
+        ("1234567.0", ["1234567"]),
+        ("1.234567E+06", ["1234567"]),
+        ("1.23E+06", []),
+        ("1.234", []),
+    ],
+)
+def test_numbers_as_spreadsheets_save_them_are_exact_or_counted(cell, expected):
+    facts = Facts()
+    assert pmids(cell, facts) == expected
+    assert bool(facts.file.notes) == (not expected)
+
+
+def test_a_fasta_with_other_line_ends_and_spaces_reads_the_same(sources, clean):
+    path = sources / "uniprot/rodents.fasta"
+    path.write_bytes(path.read_text().replace("\n", "\r").replace(" ", "\u00a0").encode())
+    pd.testing.assert_frame_equal(tables_of(sources)["Protein"], clean["Protein"])
