@@ -60,7 +60,7 @@ class RGATLayer(nn.Module):
         logits = torch.cat(from_source).flatten().index_select(0, inbox.column) + by_group.index_select(0, inbox.group)
         weights = softmax(F.leaky_relu(logits, 0.2), inbox.group, num_nodes=len(by_group)) / len(values)
         messages = inbox.gather(weights, torch.cat(values).view(-1, self.hidden // self.heads))
-        return messages.view(-1, self.hidden) + torch.stack(biases).mean(0)
+        return messages.view(-1, self.hidden) + sum(biases) / len(biases)
 
 
 class _RelationTransform(nn.Module):
