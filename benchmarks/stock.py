@@ -80,7 +80,8 @@ def stock_copy(fast):
         twins += _whole(getattr(fast, name), getattr(stock, name))
     for depth in range(fast.settings.layers):
         width = fast.settings.hidden if depth else fast.settings.inputs
-        for ours, theirs, kind in (fast.rgat, stock.rgat, StockRGAT), (fast.hgt, stock.hgt, StockHGT):
+        for name, kind in ("rgat", StockRGAT), ("hgt", StockHGT):
+            ours, theirs = fast.views[name], stock.views[name]
             theirs[depth] = kind(ours[depth], width).to(fast.relation)
             twins += theirs[depth].twins(ours[depth])
     with torch.no_grad():

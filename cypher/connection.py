@@ -49,9 +49,11 @@ class Database:
 
         Columns travel as flat lists, which both ends handle far faster than a map for each row.
         """
+        import pyarrow
+
         for start in track(range(0, len(rows), BATCH_ROWS), title):
             batch = rows.iloc[start : start + BATCH_ROWS]
-            columns = {name: cells.astype(object).where(cells.notna(), None).tolist() for name, cells in batch.items()}
+            columns = {name: pyarrow.array(cells, from_pandas=True).to_pylist() for name, cells in batch.items()}
             self.write(f"UNWIND range(0, $last) AS i {query}", last=len(batch) - 1, **columns, **parameters)
 
     def write_unbounded(self, match: str, variable: str, action: str, /, **parameters: Any) -> None:

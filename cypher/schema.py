@@ -142,9 +142,15 @@ PREDICTED_ASSOCIATION = Edge(
     "Disease",
     "Predicted; never a curated pair",
     {
-        "score": "higher is likelier; see the models' page",
-        "rank_for_site": "among the site's uncurated diseases, from 1; absent outside its top few",
+        "score": "the chance that the next papers, a tenth as many as those loaded, report the pair",
+        "specificity": "`score` over what the fame of the site and the disease alone would give",
+        "rank_for_site": "among the site's specific uncurated diseases, from 1; absent outside its top few",
         "rank_for_disease": "among the disease's uncurated sites, from 1; absent outside its top few",
+        "generic": "the disease is a term such as Neoplasms; it shares its rank with the next specific one",
+        "restates": "the site is curated for a narrower term; it shares its ranks likewise",
+        "reasons": "up to three sentences, strongest first",
+        "strengths": "the factor by which each of `reasons` raises the odds",
+        "reason_pmids": "up to five PubMed ids for each of `reasons`, joined by `;`",
         **_RUN,
     },
 )

@@ -32,6 +32,11 @@ def column_key(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
+def clean(cell: str) -> str:
+    """Without the odd spaces and look-alike characters that documents put into text."""
+    return unicodedata.normalize("NFKC", cell).strip()
+
+
 class Row(dict[str, str]):
     """Cells by `column_key`. A column that the file lacks reads as empty."""
 
@@ -46,8 +51,12 @@ class Row(dict[str, str]):
 class Header:
     line: int
     separator: str
-    columns: list[str]
+    titles: list[str]
     preamble: str
+
+    @property
+    def columns(self) -> list[str]:
+        return list(map(column_key, self.titles))
 
 
 @dataclass
@@ -62,39 +71,46 @@ class Document:
         decoded = charset_normalizer.from_bytes(
             self.data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
         )
-        return unicodedata.normalize("NFKC", str(decoded.best() or ""))
+        return str(decoded.best() or "")
 
     def find_header(self, accepts: Callable[[set[str]], bool]) -> Header | None:
         """The first line whose cells, under some separator, are columns that `accepts`."""
         lines = list(islice(io.StringIO(self.text[:1_000_000], newline=""), HEADER_WITHIN_ROWS))
         for number, line in enumerate(lines, 1):
             for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-                columns = [column_key(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
-                if accepts(set(columns)):
-                    return Header(number, separator, columns, "".join(lines[: number - 1]))
+                titles = next(csv.reader([line], delimiter=separator), [])
+                if accepts(set(map(column_key, titles))):
+                    return Header(number, separator, titles, "".join(lines[: number - 1]))
         return None
 
     def rows(self, header: Header) -> Iterator[tuple[int, Row]]:
-        """Each row below `header` that is not empty, with the line on which it starts."""
+        self.refuse_repeats(header)
+        columns = header.columns
+        return ((line, Row(zip(columns, map(clean, cells)))) for line, cells in self.cells(header))
+
+    def refuse_repeats(self, header: Header) -> None:
         named = [column for column in header.columns if column]
         if len(set(named)) < len(named):
             raise self.error(header.line, f"the column '{max(named, key=named.count)}' is there twice. Remove one.")
-        width = len(header.columns)
+
+    def cells(self, header: Header) -> Iterator[tuple[int, list[str]]]:
+        """Each row below `header` that is not empty, with the line on which it starts."""
+        width, named = len(header.titles), list(filter(None, header.columns))
         lines = io.StringIO(self.text, newline="").readlines()
         line, cells = header.line, header.columns
         for line, cells in self._records(lines, header):
-            if any(cells[width:]):
+            if "".join(cells[width:]).strip():
                 raise self.error(
                     line, f"{len(cells)} cells under {width} columns. Quote cells that hold the separator."
                 )
-            if any(cells) and "".join(cells) != "#":  # CTD closes its header with a bare comment line.
-                yield line, Row(zip(header.columns, cells))
+            if "".join(cells).strip() not in ("", "#"):  # CTD closes its header with a bare comment line.
+                yield line, cells
         if any(cells) and len(cells) < len(named) and not lines[-1].endswith(("\n", "\r")):
             raise self.error(line, f"the file ends after {len(cells)} of {len(named)} cells. Get the whole file.")
 
     def _records(self, lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
         rest = iter(lines[header.line :])
-        reader = csv.reader(rest, delimiter=header.separator, strict=True, skipinitialspace=True)
+        reader = csv.reader(rest, delimiter=header.separator, strict=True, skipinitialspace=header.separator != "\t")
         while (start := header.line + reader.line_num) < len(lines):
             try:
                 cells = next(reader)
@@ -102,8 +118,8 @@ class Document:
                 # Providers do not quote their tab-separated files, so a note may just begin with a quotation.
                 if header.separator != "\t" or header.line + reader.line_num > start + 1:
                     raise self.error(start + 1, "a quotation mark is not closed. Close or remove it.") from error
-                cells = lines[start].split("\t")
-            yield start + 1, [cell.strip() for cell in cells]
+                cells = lines[start].rstrip("\r\n").split("\t")
+            yield start + 1, cells
 
     def error(self, line: int, problem: str) -> PhosKGError:
         return PhosKGError(f"{self.name}, line {line}: {problem}")

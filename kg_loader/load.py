@@ -50,6 +50,10 @@ def load(db: Database | None, folder: Path, allow_shrink: bool = False) -> Repor
     return report
 
 
+def load_tables(folder: Path) -> Tables:
+    return _prepare(folder, source_files(folder))[0]
+
+
 def _prepare(folder: Path, files: dict[str, Path]) -> tuple[Tables, Report]:
     with stage("Reading sources"):
         facts, reports, unclaimed = read_sources({name: files[name] for name in files if name != SYNTHETIC_MARK})

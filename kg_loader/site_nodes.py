@@ -9,6 +9,24 @@ from kg_loader.proteome import Protein, entry_of
 from kg_loader.sites import Site
 
 
+def site_row(site: Site, protein: Protein, flank: str = "") -> dict:
+    text, centre = (protein.sequence, site.position - 1) if protein.sequence else (flank, len(flank) // 2)
+    before = text[max(0, centre - WINDOW_RADIUS) : centre].rjust(WINDOW_RADIUS, WINDOW_PAD)
+    after = text[centre + 1 : centre + 1 + WINDOW_RADIUS].ljust(WINDOW_RADIUS, WINDOW_PAD)
+    remarks = [f"isoform {site.protein.partition('-')[2]}"] if "-" in site.protein else []
+    remarks += [protein.organism] if protein.organism not in (HUMAN, "") else []
+    name = f"{protein.gene or site.protein} {site.residue}{site.position}"
+    return {
+        "id": site.id,
+        "name": f"{name} ({', '.join(remarks)})" if remarks else name,
+        **site._asdict(),
+        "window": before + site.residue + after,
+        "verified": bool(protein.sequence),
+        "gene": protein.gene or None,
+        "organism": protein.organism or None,
+    }
+
+
 class SiteNodes:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -68,25 +86,9 @@ class SiteNodes:
         for accession in {site.protein, shown.protein}:
             if accession not in self.proteins:
                 self.proteins[accession] = self._protein(accession)
-        protein = self.proteins[shown.protein]
-        text, centre = (
-            (protein.sequence, shown.position - 1) if protein.sequence else (known.flank, len(known.flank) // 2)
-        )
-        before = text[max(0, centre - WINDOW_RADIUS) : centre].rjust(WINDOW_RADIUS, WINDOW_PAD)
-        after = text[centre + 1 : centre + 1 + WINDOW_RADIUS].ljust(WINDOW_RADIUS, WINDOW_PAD)
-        remarks = [f"isoform {shown.protein.partition('-')[2]}"] if "-" in shown.protein else []
-        remarks += [protein.organism] if protein.organism not in (HUMAN, "") else []
-        name = f"{protein.gene or shown.protein} {shown.residue}{shown.position}"
         self.ids[site] = shown.id
-        self.rows[shown.id] = {
-            "id": shown.id,
-            "name": f"{name} ({', '.join(remarks)})" if remarks else name,
-            **shown._asdict(),
+        self.rows[shown.id] = site_row(shown, self.proteins[shown.protein], known.flank) | {
             "canonical_id": None if "-" in site.protein else site.id,
             "aliases": sorted(alias.id for alias in known.aliases),
-            "window": before + shown.residue + after,
-            "verified": bool(protein.sequence),
-            "gene": protein.gene or None,
-            "organism": protein.organism or None,
             "sources": sorted(known.sources),
         }

@@ -29,6 +29,11 @@ class Site(NamedTuple):
     def id(self) -> str:
         return f"{self.protein}_{self.residue}{self.position}"
 
+    @classmethod
+    def of(cls, id: str) -> "Site":
+        protein, _, place = id.rpartition("_")
+        return cls(protein, int(place[1:]), place[0])
+
 
 @dataclass(frozen=True)
 class Mention:
@@ -63,6 +68,21 @@ class SiteResolver:
         self._placed_by_flank: dict[Site, set[Site]] = defaultdict(set)
         self._shifts: dict[str, set[int]] = defaultdict(set)
         self._canonical: dict[Site, Site] = {}
+
+    def remember(self, written: Site, site: Site) -> None:
+        """A numbering that a load has established."""
+        protein = self.proteome.proteins.get(written.protein)
+        fits = protein and _at(protein, written.position, written.residue)
+        same = fits and self._on_canonical(written) == self._on_canonical(site)
+        self._placed_by_flank[written].add(written if same else site)
+
+    def mention(self, name: str, position: int, residue: str, gene: str = "", **rest: str) -> Mention:
+        """For a `name` that may be an accession or a gene symbol."""
+        accession = clean_accession(name)
+        is_symbol = self.proteome.of_gene(name, HUMAN) or not ACCESSION.fullmatch(accession)
+        if is_symbol and accession not in self.proteome.proteins:
+            gene, name = gene or name, ""
+        return Mention(position, residue, name, gene, **rest)
 
     def resolve(self, mention: Mention) -> Resolved:
         """Raises `Skip` with the reason if the site cannot be established."""

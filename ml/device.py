@@ -1,6 +1,8 @@
 """Where a model runs, and how a seed repeats it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -21,3 +23,21 @@ def seed_torch(seed: int, device: torch.device) -> None:
     if device.type == "cuda":  # The CPU kernels in use are repeatable as they are.
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
+
+
+def half_precision(device: torch.device) -> torch.dtype | None:
+    """The 16-bit type that the device multiplies natively, if any."""
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if any(on for name, on in torch.cpu.get_capabilities().items() if "bf16" in name) else None
+
+
+@contextmanager
+def fast_matmul() -> Iterator[None]:
+    """Multiply in bfloat16 where the processor has it, which is twice as fast, and is precise enough to train on."""
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)

@@ -11,6 +11,7 @@ from torch import Tensor
 from cypher.errors import PhosKGError
 from cypher.progress import track
 from ml.cache import EmbeddingCache
+from ml.device import half_precision
 
 NAMES_PER_BATCH = 256
 NAME_TOKENS = 48
@@ -23,7 +24,8 @@ class _Encoder:
         self.name, self.device, self.cache, self.layers = name, device, cache, layers
         # A folder's model can be replaced under the same name.
         files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-        self.key = repr((name, layers, [(file.name, file.stat().st_mtime_ns) for file in files]))
+        self.precision = half_precision(device)
+        self.key = repr((name, layers, self.precision, [(file.name, file.stat().st_mtime_ns) for file in files]))
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
@@ -48,7 +50,8 @@ class _Encoder:
         """Hidden states [texts, tokens, width] and their mask [texts, tokens]."""
         tokenizer, model = self._loaded
         batch = tokenizer(texts, padding=True, return_tensors="pt", **options).to(self.device)
-        return model(**batch).last_hidden_state, batch["attention_mask"]
+        with torch.autocast(self.device.type, self.precision, enabled=bool(self.precision)):
+            return model(**batch).last_hidden_state.float(), batch["attention_mask"]
 
 
 class TextEncoder(_Encoder):

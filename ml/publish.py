@@ -57,7 +57,7 @@ def _handles(nodes: pd.DataFrame, key: str = "id") -> pd.Series:
 
 def _write_associations(db: Database, run: Run, sites: pd.DataFrame) -> None:
     """The graph may have changed since training: pairs that are now curated, or lost an end, are left out."""
-    table = pd.read_parquet(run.predictions(run.settings.model))
+    table = pd.read_parquet(run.predictions(run.settings.model), dtype_backend="pyarrow")
     table["source"] = table.pop("site").map(_handles(sites))
     table["target"] = table.pop("disease").map(_handles(bulk.read_nodes(db, "Disease", [])))
     curated = bulk.read_edges(db, schema.ASSOCIATION)

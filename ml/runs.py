@@ -35,6 +35,10 @@ class Run:
     def settings(self) -> TrainingSettings:
         return TrainingSettings(**self.record["settings"])
 
+    @property
+    def graph_folder(self) -> Path:
+        return self.folder / "graph"
+
     def weights(self, model: str) -> Path:
         return self.folder / f"{model}.safetensors"
 

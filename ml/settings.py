@@ -13,14 +13,28 @@ from pydantic import (
     model_validator,
 )
 
+from cypher.schema import CONTEXT_EDGES
+
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class RankerSettings(_Strict):
+    hidden: PositiveInt = Field(32, description="width of its one hidden layer")
+    dropout: float = Field(0.5, ge=0, lt=1, description="on its path counts")
+    learning_rate: PositiveFloat = Field(0.01, description="AdamW's peak")
+    epochs: PositiveInt = Field(20, description="passes over the pairs")
+
+
 class DualViewSettings(_Strict):
     inputs: PositiveInt = Field(128, multiple_of=2, description="width of the node inputs")
     hidden: PositiveInt = Field(128, multiple_of=2, description="width of both views; the paper's is 512")
+    views: Literal["both", "rgat", "hgt", "rgcn"] = Field(
+        "both", description="`both`, or `rgat`, `hgt` or `rgcn` alone"
+    )
+    gru: bool = Field(True, description="false reads a site's BLOSUM62 rows directly")
+    masked_edges: str = Field("", description="context edge types to leave out, separated by commas")
     heads: PositiveInt = Field(8, description="attention heads")
     layers: PositiveInt = Field(2, description="layers in each view")
     rgat_dropout: float = Field(0.2, ge=0, lt=1, description="between RGAT layers")
@@ -31,14 +45,20 @@ class DualViewSettings(_Strict):
     bce_weight: PositiveFloat = Field(10, description="of the association loss")
     learning_rate: PositiveFloat = Field(4e-3, description="Adam's; the paper's is 0.001")
     weight_decay: NonNegativeFloat = Field(1e-4, description="Adam's")
-    epochs: PositiveInt = Field(100, description="full-batch epochs at most; the paper's limit is 500")
+    epochs: PositiveInt = Field(60, description="full-batch epochs at most; the paper's limit is 500")
     patience: PositiveInt = Field(35, description="epochs without a better validation AUPR")
     background_sites: NonNegativeInt = Field(1000, description="sites without a disease that train as negatives")
 
+    @property
+    def masked(self) -> set[str]:
+        return set(self.masked_edges.upper().replace(",", " ").split())
+
     @model_validator(mode="after")
-    def _heads_divide_hidden(self) -> Self:
+    def _consistent(self) -> Self:
         if self.hidden % self.heads:
             raise ValueError("hidden must be a multiple of heads")
+        if unknown := self.masked - {edge.type for edge in CONTEXT_EDGES}:
+            raise ValueError(f"{min(unknown)} is no context edge type")
         return self
 
 
@@ -55,12 +75,13 @@ class GraphPhosSettings(_Strict):
 
 
 class TrainingSettings(_Strict):
-    model: Literal["dual-view"] = Field("dual-view", description="the association model")
+    model: Literal["ranker", "dual-view"] = Field("ranker", description="`ranker` or `dual-view`")
     seed: int = Field(0, ge=0, lt=2**32, description="repeats a run")
     device: str = Field("auto", description="`auto` (CUDA, else CPU), `cpu`, `cuda` or `cuda:N`")
     text_encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", description="for names: hub name or folder")
-    top_per_site: PositiveInt = Field(5, description="predicted diseases kept for each site")
+    top_per_site: PositiveInt = Field(10, description="predicted diseases kept for each site")
     top_per_disease: PositiveInt = Field(50, description="predicted sites kept for each disease")
     top_per_protein: NonNegativeInt = Field(5, description="candidate sites kept for each scored protein")
+    ranker: RankerSettings = RankerSettings()
     dual_view: DualViewSettings = DualViewSettings()
     graphphos: GraphPhosSettings = GraphPhosSettings()

@@ -1,4 +1,4 @@
-"""From an export to a run folder, and from a run folder back to its scores."""
+"""From the graph to a run folder, and from a run folder back to its scores."""
 
 import json
 import secrets
@@ -8,23 +8,25 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
-from safetensors.torch import load_file, save_file
-from torch_geometric.data import HeteroData
+from safetensors.torch import save_file
 
 from cypher.progress import say, stage
-from ml.association.dual_view import DualView
+from ml.association.known import sites_with_evidence
+from ml.association.models import fit_predictor, load_predictor, save_predictor
+from ml.association.predictor import Predictor
 from ml.association.ranking import rank_associations
-from ml.association.training import train_dual_view
+from ml.association.training import measure, overview
 from ml.cache import EmbeddingCache
 from ml.device import choose_device
-from ml.encoders import ProteinEncoder
+from ml.encoders import TextEncoder
+from ml.graph import Graph
 from ml.runs import FORMAT_VERSION, RECORD, Run
 from ml.settings import TrainingSettings
-from ml.site.graphphos import GraphPhos
+from ml.site.scoring import SiteScorer, protein_encoder
 from ml.site.training import score_disease_proteins, train_graphphos
 
 
-def train(data: HeteroData, settings: TrainingSettings, root: Path, cache: EmbeddingCache) -> Run:
+def train(graph: Graph, settings: TrainingSettings, root: Path, cache: EmbeddingCache) -> Run:
     device, started = choose_device(settings.device), datetime.now(UTC)
     record: dict = {
         "format": FORMAT_VERSION,
@@ -33,48 +35,51 @@ def train(data: HeteroData, settings: TrainingSettings, root: Path, cache: Embed
         "versions": {name: version(name) for name in ("phoskg", "torch", "torch-geometric", "transformers")},
         "device": str(device),
         "settings": settings.model_dump(),
-        "fingerprint": data.fingerprint,
-        "synthetic": data.synthetic,
+        "fingerprint": graph.fingerprint,
+        "synthetic": graph.synthetic,
         "metrics": {},
         "seconds": {},
     }
     run = Run(root / ".unfinished", record)
     shutil.rmtree(run.folder, ignore_errors=True)
     run.folder.mkdir(parents=True)
-    encoder = _protein_encoder(settings, cache)
-    encoder("M")  # A wrong name fails now, not after the first model has trained.
+    graph.save(run.graph_folder)
+    names, residues = TextEncoder(settings.text_encoder, device, cache), protein_encoder(settings, device, cache)
+    residues("M")  # A wrong name fails now, not after the first model has trained.
 
-    with stage("Training dual-view", record["seconds"]):
-        model, record["metrics"]["dual-view"] = train_dual_view(data, settings, device)
-        save_file(model.state_dict(), run.weights("dual-view"))
-    with stage("Training GraphPhos", record["seconds"]):
-        if trained := train_graphphos(data, settings, encoder):
-            save_file(trained[0].state_dict(), run.weights("graphphos"))
-            record["metrics"]["graphphos"] = trained[1]
-        else:
-            say("Too few human proteins have a sequence and sites, so this run has no site scores. Load UniProt.")
-    with stage("Predicting", record["seconds"]):
-        for name, table in predict(run, data, cache, settings.device).items():
-            table.to_parquet(run.predictions(name), index=False)
+    model, seconds = settings.model, record["seconds"]
+    with stage(f"Training {model}", seconds):
+        record["metrics"][model] = measure(graph, settings, names)
+        predictor = fit_predictor(model, graph, settings, names)
+        save_predictor(predictor, run.weights(model))
+    with stage("Ranking pairs", seconds):
+        predictions = _rank(predictor, settings)
+        predictions.to_parquet(run.predictions(model), index=False)
+        record["overview"] = overview(predictor, predictions)
+        del predictor, predictions
+    with stage("Training GraphPhos", seconds):
+        trained = train_graphphos(graph, settings, residues)
+    if trained:
+        save_file(trained[0].model.state_dict(), run.weights("graphphos"))
+        record["metrics"]["graphphos"] = trained[1]
+        with stage("Scoring proteins", seconds):
+            score_disease_proteins(trained[0], graph, settings).to_parquet(run.predictions("graphphos"), index=False)
+    else:
+        say("Too few human proteins have a sequence and sites, so this run has no site scores. Load UniProt.")
     (run.folder / RECORD).write_text(json.dumps(record, indent=2), encoding="utf-8")
     return Run.open(run.folder.rename(root / run.id))
 
 
-def predict(run: Run, data: HeteroData, cache: EmbeddingCache, device_name: str) -> dict[str, pd.DataFrame]:
+def predict(run: Run, graph: Graph, cache: EmbeddingCache, device_name: str) -> dict[str, pd.DataFrame]:
     """Each model's predictions, from the run's saved weights."""
-    settings = run.settings.model_copy(update={"device": device_name})
-    device = choose_device(device_name)
-    model = DualView(settings.dual_view, data["Disease"].x.size(1))
-    model.load_state_dict(load_file(run.weights("dual-view")))
-    tables = {"dual-view": rank_associations(model.to(device), data, settings, device)}
+    settings, device = run.settings, choose_device(device_name)
+    names = TextEncoder(settings.text_encoder, device, cache)
+    tables = {settings.model: _rank(load_predictor(graph, settings, names, run.weights(settings.model)), settings)}
     if run.weights("graphphos").exists():
-        encoder = _protein_encoder(settings, cache)
-        scorer = GraphPhos(settings.graphphos, encoder("M").size(1))
-        scorer.load_state_dict(load_file(run.weights("graphphos")))
-        tables["graphphos"] = score_disease_proteins(scorer.to(device), data, settings, encoder)
+        tables["graphphos"] = score_disease_proteins(SiteScorer.of(run, device, cache), graph, settings)
     return tables
 
 
-def _protein_encoder(settings: TrainingSettings, cache: EmbeddingCache) -> ProteinEncoder:
-    options = settings.graphphos
-    return ProteinEncoder(options.encoder, choose_device(settings.device), cache, options.encoder_layers)
+def _rank(predictor: Predictor, settings: TrainingSettings) -> pd.DataFrame:
+    sites = sites_with_evidence(predictor.graph)
+    return rank_associations(predictor, sites, settings.top_per_site, settings.top_per_disease)

@@ -4,7 +4,7 @@ Heavy libraries are imported by the methods that need them, so that queries and 
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
     from ml.cache import EmbeddingCache
+    from ml.encoders import TextEncoder
+    from ml.graph import Graph
 
 
 class PhosKG:
@@ -57,24 +59,27 @@ class PhosKG:
 
     def export(self, out: Path | str | None = None) -> "HeteroData":
         """The graph with features and ids, saved to `out` if given."""
-        if out and (Path(out).is_dir() or not Path(out).parent.is_dir()):
-            raise PhosKGError(f"Cannot write {out}. Name a file in a folder that exists.")
-        with self._exclusive() as db:
-            data = self._export(db)
-        if out:
-            from ml.export import save_export
+        from phoskg.output import check_writable
 
+        if out:
+            check_writable(Path(out))
+        with self._exclusive() as db:
+            graph = _read_graph(db)
+        with stage("Encoding names"), self._text_encoder() as encode:
+            from ml.export import save_export, to_hetero_data
+
+            data = to_hetero_data(graph, encode)
+        if out:
             save_export(data, Path(out))
         return data
 
     def train(self) -> Run:
         """Train both models on the graph as it is. The run goes live only when published."""
-        with self._exclusive() as db:
-            data = self._export(db)
+        with self._exclusive() as db, self._embeddings() as cache:
+            graph = _read_graph(db)
             from ml.train import train
 
-            with self._embeddings() as cache:
-                return train(data, self.settings.training, self._runs, cache)
+            return train(graph, self.settings.training, self._runs, cache)
 
     def predict(self, run_id: str) -> "dict[str, pd.DataFrame]":
         """Reload a run's weights, and score the graph as it is now."""
@@ -82,7 +87,43 @@ class PhosKG:
 
         run = Run.open(self._runs / run_id)
         with self._exclusive() as db, self._embeddings() as cache:
-            return predict(run, self._export(db, run.settings.text_encoder), cache, self.settings.device)
+            return predict(run, _read_graph(db), cache, self.settings.device)
+
+    def evaluate(
+        self,
+        protocols: Sequence[str] = ("papers", "genes"),
+        models: Sequence[str] = (),
+        out: Path | str | None = None,
+        benchmarks: Path | str | None = None,
+        earlier: Path | str | None = None,
+        folds: int = 10,
+    ) -> dict[str, Any]:
+        """Judge `models` beside the baselines. The report is also saved as JSON and HTML in the folder `out`."""
+        from kg_loader.site_index import SiteIndex
+        from phoskg.evaluation import gather_inputs, run_protocols, save_report
+
+        if out:
+            Path(out).mkdir(parents=True, exist_ok=True)
+        with self._exclusive() as db:
+            graph, index = _read_graph(db), SiteIndex(db)
+        inputs = gather_inputs(graph, index, *(Path(folder) if folder else None for folder in (benchmarks, earlier)))
+        with self._text_encoder() as encode:
+            chosen = list(models) or [self.settings.model]
+            report = run_protocols(list(protocols), chosen, inputs, self.settings.training, encode, folds)
+        if out:
+            save_report(report, Path(out))
+        return report
+
+    def score_pairs(self, train: Path | str, pairs: Path | str, model: str | None = None) -> "pd.DataFrame":
+        """Train on the pairs in `train` alone, with the graph's own associations hidden, and score `pairs`."""
+        from kg_loader.site_index import SiteIndex
+        from phoskg.evaluation import score_table
+
+        with self._exclusive() as db:
+            graph, index = _read_graph(db), SiteIndex(db)
+        with self._text_encoder() as encode:
+            model = model or self.settings.model
+            return score_table(graph, index, Path(train), Path(pairs), model, self.settings.training, encode)
 
     def publish(self, run_id: str) -> dict[str, int]:
         """Make a run the live one, and return its number of edges by type."""
@@ -170,12 +211,18 @@ class PhosKG:
         yield cache
         cache.trim()
 
-    def _export(self, db: Database, text_encoder: str | None = None) -> "HeteroData":
-        db.require_complete()
-        with stage("Exporting"), self._embeddings() as cache:
-            from ml.device import choose_device
-            from ml.encoders import TextEncoder
-            from ml.export import export
+    @contextmanager
+    def _text_encoder(self) -> Iterator["TextEncoder"]:
+        from ml.device import choose_device
+        from ml.encoders import TextEncoder
 
-            name = text_encoder or self.settings.text_encoder
-            return export(db, TextEncoder(name, choose_device(self.settings.device), cache))
+        with self._embeddings() as cache:
+            yield TextEncoder(self.settings.text_encoder, choose_device(self.settings.device), cache)
+
+
+def _read_graph(db: Database) -> "Graph":
+    from ml.graph import read_graph
+
+    db.require_complete()
+    with stage("Reading the graph"):
+        return read_graph(db)

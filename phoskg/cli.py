@@ -30,10 +30,11 @@ class Format(StrEnum):
 
 Sources = Annotated[Path, typer.Option(metavar="DIR", help="The folder of source files.")]
 AllowShrink = Annotated[bool, typer.Option("--allow-shrink", help="Accept a missing or much smaller source.")]
-Model = Annotated[str | None, typer.Option(metavar="NAME", help="The association model: dual-view.")]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="The association model: ranker or dual-view.")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int | None, typer.Option(help="The same seed repeats a run.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")]
+Out = Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")]
 
@@ -134,6 +135,51 @@ def train(model: Model = None, device: Device = None, seed: Seed = None, overrid
 
 
 @app.command()
+def evaluate(
+    protocols: Annotated[
+        list[str] | None, typer.Argument(metavar="[PROTOCOL]...", help="Default: papers genes.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="ranker, dual-view or rgcn; repeatable.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For evaluation.json and evaluation.html.")] = Path(
+        "evaluation"
+    ),
+    benchmarks: Annotated[Path | None, typer.Option(metavar="DIR", help="Holds the published benchmark sets.")] = None,
+    earlier: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="An earlier release's sources, for `time`.")
+    ] = None,
+    folds: Annotated[int, typer.Option(min=1, max=10, help="Run only the first few folds.")] = 10,
+    device: Device = None,
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Judge association models beside trivial baselines, and write a report."""
+    from phoskg import output
+
+    kg = _open(overrides, device=device, seed=seed)
+    output.print_evaluation(kg.evaluate(protocols or ("papers", "genes"), model or (), out, benchmarks, earlier, folds))
+    print(f"The report is {out / 'evaluation.html'}")
+
+
+@app.command()
+def score_pairs(
+    train: Annotated[Path, typer.Option(metavar="FILE", help="site, disease, and optionally label and pmids.")],
+    pairs: Annotated[Path, typer.Option(metavar="FILE", help="site and disease.")],
+    out: Out,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Any model or baseline.")] = None,
+    device: Device = None,
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Train on your pairs alone, with the graph as context, and score other pairs."""
+    from phoskg import output
+
+    output.check_writable(out, train, pairs)
+    output.save_csv(_open(overrides, device=device, seed=seed).score_pairs(train, pairs, model), out)
+
+
+@app.command()
 def runs(as_json: Json = False) -> None:
     """List the runs, and show which is live."""
     from phoskg import output
@@ -178,7 +224,10 @@ def query(
     if format is Format.table:
         output.print_table(columns, rows)
     else:
-        print(output.as_json(rows) + "\n" if format is Format.json else output.as_csv(columns, rows), end="")
+        print(
+            output.as_json(rows) + "\n" if format is Format.json else output.as_csv(columns, map(dict.values, rows)),
+            end="",
+        )
 
 
 def _typed(text: str) -> Any:

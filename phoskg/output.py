@@ -5,13 +5,23 @@ import io
 import json
 import re
 from collections import Counter
-from typing import Any
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cypher.errors import PhosKGError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
 Row = dict[str, Any]
+# Numbers, and a sign alone, as MaxQuant marks rows with.
+_HARMLESS = re.compile(r"[+-]?([\d.,]+(e[+-]?\d+)?%?|inf|infinity|nan)?\s*", re.IGNORECASE)
 
 
 def cell_text(value: Any, exact: bool = True) -> str:
@@ -22,16 +32,31 @@ def cell_text(value: Any, exact: bool = True) -> str:
     return "" if value is None else str(value)
 
 
-def as_csv(columns: list[str], rows: list[Row]) -> str:
+def as_csv(columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def safe(value: Any) -> str:
-        text = cell_text(value)
-        return f"'{text}" if not isinstance(value, int | float) and re.match(r"[=+\-@\t\r]", text) else text
+        text = value if isinstance(value, str) else cell_text(value)
+        return f"'{text}" if text[:1] in "=+-@\t\r" and not _HARMLESS.fullmatch(text) else text
 
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(safe, row) for row in [columns, *map(dict.values, rows)])
+    csv.writer(out, lineterminator="\n").writerows(map(safe, row) for row in chain([columns], rows))
     return out.getvalue()
+
+
+def table_as_csv(table: "pd.DataFrame") -> str:
+    return as_csv(table.columns, table.astype(object).where(table.notna(), None).to_numpy())
+
+
+def check_writable(out: Path, *inputs: Path) -> None:
+    if out.is_dir() or not out.parent.is_dir():
+        raise PhosKGError(f"Cannot write {out}. Name a file in a folder that exists.")
+    if out.resolve() in (each.resolve() for each in inputs):
+        raise PhosKGError(f"{out} is also an input. Name another file.")
+
+
+def save_csv(table: "pd.DataFrame", out: Path) -> None:
+    out.write_text(table_as_csv(table), encoding="utf-8", newline="")
 
 
 def as_json(value: Any) -> str:
@@ -65,7 +90,23 @@ def metric_notes(metrics: dict[str, dict]) -> list[str]:
 def print_run(record: Row) -> None:
     print(f"Run {record['id']}" + (" (synthetic data)" if record["synthetic"] else ""))
     print_table(["model", "metric", "held out", "baseline"], metric_rows(record["metrics"]))
-    print(*metric_notes(record["metrics"]), sep="\n")
+    print(*metric_notes(record["metrics"]), first_diseases_note(record), sep="\n")
+
+
+def first_diseases_note(record: Row) -> str:
+    counts = Counter(record["overview"]["first_diseases"])
+    shares = ", ".join(f"{name} for {count / counts.total():.0%}" for name, count in counts.most_common(3))
+    return f"{len(counts)} diseases come first over {counts.total():,} sites: {shares}."
+
+
+def print_evaluation(report: Row) -> None:
+    for name, result in report["protocols"].items():
+        print(f"{name}: {result['pairs']:,} pairs" + (" (synthetic data)" if report["synthetic"] else ""))
+        rows = [
+            {"model": model, **{metric: cell["value"] for metric, cell in cells.items()}}
+            for model, cells in result["models"].items()
+        ]
+        print_table(list(rows[0]), rows)
 
 
 def print_load(report: Row) -> None:

@@ -8,15 +8,15 @@ from kg_loader.facts import Facts
 from kg_loader.files import Row, column_key
 from kg_loader.readers.layout import Layout, pmids, residue_and_position, residue_letter, split, whole_number
 from kg_loader.report import Skip
-from kg_loader.sites import ACCESSION, Mention, Site, clean_accession
+from kg_loader.sites import Mention, Site, SiteResolver
 
 PROTEIN = "site|uniprot|accession|protein|gene"
 DISEASE = "disease|disease_id|disease_name"
 _PROTEIN_KEYS = ("uniprot", "accession", "protein")
-_DISEASE_KEYS = tuple(map(column_key, DISEASE.split("|")))
+DISEASE_KEYS = tuple(map(column_key, DISEASE.split("|")))
 
 
-def _site(row: Row, facts: Facts, cited: bool) -> Site:
+def mention_in(row: Row, resolver: SiteResolver) -> Mention:
     protein = row.first(*_PROTEIN_KEYS)
     cell = row.first("site", "position")
     if whole := re.fullmatch(r"(.+)[_ ]([A-Za-z]+\d+(?:-\w+)?)", cell):
@@ -25,13 +25,11 @@ def _site(row: Row, facts: Facts, cited: bool) -> Site:
         residue, position = residue_and_position(cell)
     else:
         residue, position = residue_letter(row["residue"]), whole_number(cell, "position")
-    gene, accession = row["gene"], clean_accession(protein)
-    is_symbol = facts.proteome.of_gene(protein, "human") or not ACCESSION.fullmatch(accession)
-    if is_symbol and accession not in facts.proteome.proteins:
-        gene, protein = gene or protein, ""
-    return facts.add_site(
-        Mention(position, residue, protein, gene, row["flank"], row["organism"]), facts.file.source, cited
-    )
+    return resolver.mention(protein, position, residue, row["gene"], flank=row["flank"], organism=row["organism"])
+
+
+def _site(row: Row, facts: Facts, cited: bool) -> Site:
+    return facts.add_site(mention_in(row, facts.resolver), facts.file.source, cited)
 
 
 def read_association(row: Row, facts: Facts) -> None:
@@ -40,7 +38,7 @@ def read_association(row: Row, facts: Facts) -> None:
     if "label" in row and row["label"].lower() not in ("1", "1.0", "true", "yes"):
         raise Skip("label is not 1")
     site = _site(row, facts, cited=True)
-    diseases = split(row.first(*_DISEASE_KEYS))
+    diseases = split(row.first(*DISEASE_KEYS))
     for disease in filter(None, map(disease_id, diseases)):
         # An id that the vocabulary lacks may be a typo; a name beside it vouches for it.
         named = row["diseasename"] not in ("", *diseases) and len(diseases) == 1

@@ -1,35 +1,70 @@
-"""From the network's logits to the log odds that a pair is curated.
+"""From raw scores to the log odds that a held-out tenth of the literature reports a pair."""
 
-The network trains on balanced classes, which inflates its scores, and its attention averages over neighbours, so it
-cannot tell a well-studied site from an obscure one. A logistic regression on validation genes mends both.
-"""
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
-import torch
 from sklearn.linear_model import LogisticRegression
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
-TERMS = 4
-NEGATIVES = 300_000
-_ANNOTATIONS = ("rev_PHOSPHORYLATES", "HAS_FUNCTION", "REGULATES")
+from cypher.schema import HUMAN
+from ml.association.folds import Fold
+from ml.association.known import annotation_counts, known_matrix, sites_with_evidence
+from ml.association.predictor import Fame
+from ml.graph import Graph
 
-
-def annotation_counts(data: HeteroData) -> Tensor:
-    """Each site's number of kinases, functions and processes."""
-    return torch.cat([data[name].edge_index[0] for name in _ANNOTATIONS]).bincount(minlength=data["Psite"].num_nodes)
+SITES, DISEASES = 400, 100
+UNCALIBRATED = np.array([[1.0, 0, 0, 0, 0, 0], [0] * 6])  # For a benchmark with negatives of its own.
 
 
-def calibration_terms(logits: Tensor, annotations: Tensor, disease_counts: Tensor) -> Tensor:
-    """[sites, diseases], [sites] and [diseases] to [sites, diseases, TERMS]; the last term is constant."""
-    terms = logits, annotations.log1p()[:, None], disease_counts.log1p(), torch.ones(())
-    return torch.stack(torch.broadcast_tensors(*terms), dim=-1)
+@dataclass
+class Proposal:
+    """How unreported pairs are drawn: mostly among the likely ones, since those decide the top of a list."""
+
+    sites: np.ndarray
+    diseases: np.ndarray
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Proposal":
+        known = known_matrix(graph)
+        sites = 0.1 + annotation_counts(graph).sum(axis=1) + 5 * known.sum(axis=1)
+        sites[sites_with_evidence(graph)] += 1
+        sites *= graph.sites.organism.isin([HUMAN, ""]).to_numpy() | (known.sum(axis=1) > 0)
+        diseases = known.sum(axis=0).astype(float) ** 0.6
+        diseases += 0.1 * diseases.sum() / len(diseases)
+        return cls(sites / sites.sum(), diseases / diseases.sum())
 
 
-def fit_calibration(terms: Tensor, truth: Tensor, seed: int) -> Tensor:
-    """The weight of each term."""
-    x, y = terms.flatten(0, 1)[:, :-1].numpy(), truth.flatten().numpy()
-    share = min(1, NEGATIVES / len(y))
-    kept = y | (np.random.default_rng(seed).random(len(y)) < share)
-    fitted = LogisticRegression().fit(x[kept], y[kept])
-    return torch.tensor([*fitted.coef_[0], fitted.intercept_[0] + np.log(share)], dtype=torch.float32)
+@dataclass
+class Sample:
+    """A fold's held-out pairs and a sample of the others, with the number of pairs that each stands for."""
+
+    sites: np.ndarray
+    diseases: np.ndarray
+    reported: np.ndarray
+    weights: np.ndarray
+    fame: np.ndarray
+
+    @classmethod
+    def of(cls, fold: Fold, proposal: Proposal, rng: np.random.Generator) -> "Sample":
+        rows, columns = (
+            rng.choice(len(proposal.sites), SITES, p=proposal.sites),
+            rng.choice(len(proposal.diseases), DISEASES, p=proposal.diseases),
+        )
+        sites, diseases = np.repeat(rows, DISEASES), np.tile(columns, SITES)
+        other = fold.known[sites, diseases] == 0
+        sites, diseases = np.append(fold.test.source, sites[other]), np.append(fold.test.target, diseases[other])
+        reported, fame = np.arange(len(sites)) < len(fold.test), Fame(fold.train)
+        weights = np.ones(len(sites))
+        weights[~reported] /= (
+            SITES * DISEASES * proposal.sites[sites[~reported]] * proposal.diseases[diseases[~reported]]
+        )
+        return cls(sites, diseases, reported, weights, np.hstack([fame.sites[sites], fame.diseases[diseases]]))
+
+
+def calibrate(scored: Iterable[tuple[Sample, np.ndarray]]) -> np.ndarray:
+    """`Predictor.calibration`, from samples with the raw scores of a model that never saw their held-out pairs."""
+    parts = [(raw, sample.fame, sample.reported, sample.weights) for sample, raw in scored]
+    raw, fame, reported, weights = map(np.concatenate, zip(*parts))
+    regression = LogisticRegression(solver="newton-cholesky", tol=1e-12)
+    fits = (regression.fit(np.column_stack([x, fame]), reported, weights) for x in (raw, raw * 0))
+    return np.array([[*fit.coef_[0], fit.intercept_[0]] for fit in fits])

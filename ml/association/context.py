@@ -30,7 +30,7 @@ class Context:
         return self._inboxes[label, heads]
 
 
-def context_of(data: HeteroData, sites: Tensor, diseases: Tensor, device: torch.device) -> Context:
+def neighbourhood(data: HeteroData, sites: Tensor, diseases: Tensor) -> dict[str, Tensor]:
     """The given sites and diseases, in that order, with their neighbours of the other types."""
     kept = {label: torch.zeros(data[label].num_nodes, dtype=torch.bool) for label in data.node_types}
     kept["Psite"][sites] = kept["Disease"][diseases] = True
@@ -38,13 +38,19 @@ def context_of(data: HeteroData, sites: Tensor, diseases: Tensor, device: torch.
         if relation[0] in ENDS and relation[2] not in ENDS:
             source, target = data[relation].edge_index
             kept[relation[2]][target[kept[relation[0]][source]]] = True
-    nodes = {label: mask.nonzero().flatten() for label, mask in kept.items()} | {"Psite": sites, "Disease": diseases}
-    renumber = {label: positions(rows, len(kept[label])) for label, rows in nodes.items()}
+    return {label: mask.nonzero().flatten() for label, mask in kept.items()} | {"Psite": sites, "Disease": diseases}
+
+
+def context_of(data: HeteroData, sites: Tensor, diseases: Tensor, device: torch.device, masked: set[str]) -> Context:
+    nodes = neighbourhood(data, sites, diseases)
+    renumber = {label: positions(rows, data[label].num_nodes) for label, rows in nodes.items()}
     edges = {}
     for relation in RELATIONS:
         source, target = data[relation].edge_index
         index = torch.stack([renumber[relation[0]][source], renumber[relation[2]][target]])
-        edges[relation] = index[:, (index >= 0).all(dim=0)].to(device)
+        edges[relation] = index[:, (index >= 0).all(dim=0) & (relation[1].removeprefix("rev_") not in masked)].to(
+            device
+        )
     inputs = {
         label: data[label]["window" if label == "Psite" else "x"][rows].to(device) for label, rows in nodes.items()
     }

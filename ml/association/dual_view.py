@@ -1,19 +1,21 @@
 """CDVGL-PDA: an RGAT view and an HGT view, held together by InfoNCE, fused by attention and scored by ComplEx."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from cypher import schema
-from ml.association.calibration import TERMS
 from ml.association.context import ENDS, Context
-from ml.association.layers import HGTLayer, RGATLayer, States
+from ml.association.layers import HGTLayer, RGATLayer, RGCNLayer, States
 from ml.residues import blosum62
 from ml.settings import DualViewSettings
 
 LABELS = [node.label for node in schema.NODES]
 SITES_PER_PASS = 512
 CONTRAST_BATCH = 4096
+LAYERS = {"rgat": RGATLayer, "hgt": HGTLayer, "rgcn": RGCNLayer}
 
 
 class SiteEncoder(nn.Module):
@@ -52,16 +54,26 @@ class SiteEncoder(nn.Module):
         return torch.gru(steps, start, weights, True, 1, 0.0, self.training, True, False)[0].mean(0)
 
 
-class DualView(nn.Module):
-    calibration: Tensor
+class FlatSiteEncoder(nn.Module):
+    """The ablation of `SiteEncoder`: one linear map of the window's BLOSUM62 rows."""
 
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.blosum = nn.Embedding.from_pretrained(blosum62())
+        self.out = nn.Linear((2 * schema.WINDOW_RADIUS + 1) * self.blosum.embedding_dim, width)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return self.out(self.blosum(windows.long()).flatten(1))
+
+
+class DualView(nn.Module):
     def __init__(self, settings: DualViewSettings, text_width: int) -> None:
         super().__init__()
         self.settings = settings
-        hidden = settings.hidden
+        hidden, site_encoder = settings.hidden, SiteEncoder if settings.gru else FlatSiteEncoder
         self.inputs = nn.ModuleDict(
             {
-                label: SiteEncoder(settings.inputs) if label == "Psite" else nn.Linear(text_width, settings.inputs)
+                label: site_encoder(settings.inputs) if label == "Psite" else nn.Linear(text_width, settings.inputs)
                 for label in LABELS
             }
         )
@@ -75,44 +87,57 @@ class DualView(nn.Module):
             )
             for depth in range(settings.layers)
         ]
-        self.rgat = nn.ModuleList(RGATLayer(*shape) for shape in shapes)
-        self.hgt = nn.ModuleList(HGTLayer(*shape) for shape in shapes)
+        self.views: Any = nn.ModuleDict(
+            {
+                name: nn.ModuleList(LAYERS[name](*shape) for shape in shapes)
+                for name in (("rgat", "hgt") if settings.views == "both" else (settings.views,))
+            }
+        )
         self.shared_space = nn.Sequential(nn.Linear(hidden, hidden), nn.ELU(), nn.Linear(hidden, hidden))
         self.view_attention = nn.Sequential(
             nn.Linear(hidden, hidden), nn.Tanh(), nn.Dropout(settings.fusion_dropout), nn.Linear(hidden, 1, bias=False)
         )
         self.relation = nn.Parameter(torch.randn(2, hidden // 2) / hidden**0.5)
-        self.register_buffer("calibration", torch.zeros(TERMS))
 
     def forward(self, context: Context) -> States:
-        """Both views of the sites and of the diseases: [2, nodes, hidden]."""
+        """Each view of the sites and of the diseases: [views, nodes, hidden]."""
         # Text vectors have unit length; this gives their elements unit size.
-        rgat = hgt = {
+        inputs = {
             label: self.inputs[label](x if label == "Psite" else x * x.size(1) ** 0.5)
             for label, x in context.inputs.items()
         }
-        for depth, (rgat_layer, hgt_layer) in enumerate(zip(self.rgat, self.hgt)):
+        views = [self._view(name, inputs, context) for name in self.views]
+        return {label: torch.stack([view[label] for view in views]) for label in ENDS}
+
+    def _view(self, name: str, states: States, context: Context) -> States:
+        dropout = self.settings.hgt_dropout if name == "hgt" else self.settings.rgat_dropout
+        for depth, layer in enumerate(self.views[name]):
             if depth:
-                rgat = {
-                    label: F.dropout(F.elu(x), self.settings.rgat_dropout, self.training) for label, x in rgat.items()
-                }
-                hgt = {label: F.dropout(x, self.settings.hgt_dropout, self.training) for label, x in hgt.items()}
-            rgat, hgt = rgat_layer(rgat, context), hgt_layer(hgt, context)
-        return {label: torch.stack([rgat[label], hgt[label]]) for label in ENDS}
+                states = {label: x if name == "hgt" else F.elu(x) for label, x in states.items()}
+                states = {label: F.dropout(x, dropout, self.training) for label, x in states.items()}
+            states = layer(states, context)
+        return states
+
+    def view_weights(self, views: Tensor) -> Tensor:
+        return self.view_attention(views).softmax(0)
+
+    def fuse(self, views: Tensor) -> Tensor:
+        return (self.view_weights(views) * views).sum(0)
 
     def logits(self, views: States) -> Tensor:
         """[sites, diseases]: ComplEx of the fused views."""
-        sites, diseases = ((self.view_attention(views[label]).softmax(0) * views[label]).sum(0) for label in ENDS)
+        sites, diseases = (self.fuse(views[label]) for label in ENDS)
         (real, imaginary), (a, b) = self.relation, diseases.chunk(2, dim=1)
         return sites @ torch.cat([real * a + imaginary * b, real * b - imaginary * a], dim=1).T
 
-    def loss(self, views: States, known: Tensor) -> Tensor:
-        """`known` is [sites, diseases]. The other pairs weigh as much in all: 1:1 sampling without its noise."""
-        share = known.mean()
-        weights = torch.where(known > 0, 0.5 / share, 0.5 / (1 - share))
-        association = F.binary_cross_entropy_with_logits(self.logits(views), known, weights)
-        contrast = sum(self._contrast(views[label]) for label in ENDS)
-        return self.settings.bce_weight * association + self.settings.contrast_weight * contrast
+    def loss(self, views: States, known: Tensor, negative: Tensor | None = None) -> Tensor:
+        """Both are [sites, diseases]. The negatives, by default all other pairs, weigh as much as the known ones."""
+        negative = 1 - known if negative is None else negative
+        weights = (known / known.mean() + negative / negative.mean()) / 2
+        loss = self.settings.bce_weight * F.binary_cross_entropy_with_logits(self.logits(views), known, weights)
+        if len(self.views) > 1 and self.settings.contrast_weight:
+            loss = loss + self.settings.contrast_weight * sum(self._contrast(views[label]) for label in ENDS)
+        return loss
 
     def _contrast(self, views: Tensor) -> Tensor:
         if views.size(1) > CONTRAST_BATCH:  # Its cost grows with the square of the nodes.

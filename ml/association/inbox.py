@@ -97,6 +97,7 @@ class _Gather(torch.autograd.Function):
         return inbox.sum_to_rows(weights, values)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor]:
         weights, values = ctx.saved_tensors
-        return None, ctx.inbox.dot(grad, values), ctx.inbox.sum_to_columns(weights, grad)
+        by_weight = ctx.inbox.dot(grad, values) if ctx.needs_input_grad[1] else None
+        return None, by_weight, ctx.inbox.sum_to_columns(weights, grad)

@@ -34,18 +34,44 @@ def _attention_terms(x: Tensor, weight: Tensor, attention: Tensor) -> Tensor:
     return x @ torch.einsum("hd,hdw->wh", attention, weight.unflatten(0, attention.shape))
 
 
-class RGATLayer(nn.Module):
-    """One GAT for each relation into `targets`, averaged."""
-
-    def __init__(self, width: int, hidden: int, heads: int, targets: Sequence[str]) -> None:
+class Layer(nn.Module):
+    def __init__(self, hidden: int, heads: int, targets: Sequence[str]) -> None:
         super().__init__()
         self.hidden, self.heads, self.targets = hidden, heads, targets
-        self.relations = nn.ModuleDict(
-            {name: _RelationAttention(width, heads, hidden // heads) for _, name, end in RELATIONS if end in targets}
-        )
+        self.attention: States = {}  # Of the last pass, for each entry of each target's inbox.
 
     def forward(self, x: States, context: Context) -> States:
         return {label: self._update(label, x, context) for label in self.targets}
+
+    def _update(self, label: str, x: States, context: Context) -> Tensor:
+        raise NotImplementedError
+
+
+class RGCNLayer(Layer):
+    """The baseline: a mean over each relation, summed, plus the node itself."""
+
+    def __init__(self, width: int, hidden: int, heads: int, targets: Sequence[str]) -> None:
+        super().__init__(hidden, 1, targets)
+        names = [*targets, *(name for _, name, end in RELATIONS if end in targets)]
+        self.linear = nn.ModuleDict({name: nn.Linear(width, hidden, bias=name in targets) for name in names})
+
+    def _update(self, label: str, x: States, context: Context) -> Tensor:
+        inbox = context.inbox(label, 1)
+        values = [
+            self.linear[name](x[source].index_select(0, rows)) for (source, name, _), rows in inbox.senders.items()
+        ]
+        weights = inbox.group.bincount()[inbox.group].reciprocal().to(values[0].dtype)
+        return inbox.gather(weights, torch.cat(values)) + self.linear[label](x[label])
+
+
+class RGATLayer(Layer):
+    """One GAT for each relation into `targets`, averaged."""
+
+    def __init__(self, width: int, hidden: int, heads: int, targets: Sequence[str]) -> None:
+        super().__init__(hidden, heads, targets)
+        self.relations = nn.ModuleDict(
+            {name: _RelationAttention(width, heads, hidden // heads) for _, name, end in RELATIONS if end in targets}
+        )
 
     def _update(self, label: str, x: States, context: Context) -> Tensor:
         inbox = context.inbox(label, self.heads)
@@ -59,6 +85,7 @@ class RGATLayer(nn.Module):
         by_group = torch.stack(from_target, dim=1).flatten()
         logits = torch.cat(from_source).flatten().index_select(0, inbox.column) + by_group.index_select(0, inbox.group)
         weights = softmax(F.leaky_relu(logits, 0.2), inbox.group, num_nodes=len(by_group)) / len(values)
+        self.attention[label] = weights.detach()
         messages = inbox.gather(weights, torch.cat(values).view(-1, self.hidden // self.heads))
         return messages.view(-1, self.hidden) + sum(biases) / len(biases)
 
@@ -78,12 +105,11 @@ def _project(x: Tensor, linear: Any, matrices: Tensor) -> Tensor:
     return F.linear(x, weight.flatten(0, 1), bias.flatten())
 
 
-class HGTLayer(nn.Module):
+class HGTLayer(Layer):
     """Attention over all relations into `targets` at once, then a gated skip connection and a norm."""
 
     def __init__(self, width: int, hidden: int, heads: int, targets: Sequence[str]) -> None:
-        super().__init__()
-        self.hidden, self.heads, self.targets = hidden, heads, targets
+        super().__init__(hidden, heads, targets)
         relations = [relation for relation in RELATIONS if relation[2] in targets]
         sources = sorted({source for source, _, _ in relations})
         self.key = nn.ModuleDict({label: nn.Linear(width, hidden) for label in sources})
@@ -97,9 +123,6 @@ class HGTLayer(nn.Module):
         )
         self.norm = nn.ModuleDict({label: nn.LayerNorm(hidden) for label in targets})
 
-    def forward(self, x: States, context: Context) -> States:
-        return {label: self._update(label, x, context) for label in self.targets}
-
     def _update(self, label: str, x: States, context: Context) -> Tensor:
         inbox, size = context.inbox(label, self.heads), self.hidden // self.heads
         keys, values = [], []
@@ -110,6 +133,7 @@ class HGTLayer(nn.Module):
             values.append(_project(senders, self.value[source], relation.value))
         logits = inbox.scores(self.query[label](x[label]).view(-1, size), torch.cat(keys).view(-1, size))
         weights = softmax(logits, inbox.row, num_nodes=inbox.shape[0])
+        self.attention[label] = weights.detach()
         messages = inbox.gather(weights, torch.cat(values).view(-1, size)).view(-1, self.hidden)
         update = self.out[label](F.gelu(messages))
         return self.norm[label](torch.lerp(self.skip[label](x[label]), update, self.gate[label].sigmoid()))

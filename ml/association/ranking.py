@@ -1,56 +1,90 @@
 """The top few uncurated pairs for each site and each disease, without holding all pairs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
-import torch
 from scipy.special import expit
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
-from cypher.schema import HUMAN
-from ml.association.dual_view import DualView
-from ml.association.training import Task
-from ml.settings import TrainingSettings
+from cypher.progress import track
+from ml.association.known import known_matrix, sites_with_evidence
+from ml.association.mesh import generic_terms, restatements
+from ml.association.predictor import Predictor
+from ml.association.ranker import Ranker
+from ml.association.reasons import reasons_by_pair
+from ml.matrices import places_in_groups
+
+PAIRS_PER_BLOCK = 2_000_000
+SHORTLIST = 8  # Times the number of sites that a disease keeps.
+RANKS = {"site": "rank_for_site", "disease": "rank_for_disease"}
 
 
 def rank_associations(
-    model: DualView, data: HeteroData, settings: TrainingSettings, device: torch.device
+    predictor: Predictor, sites: np.ndarray, per_site: int, per_disease: int, diseases: int | None = None
 ) -> pd.DataFrame:
-    """`site`, `disease`, `score`, `rank_for_site` and `rank_for_disease`, but for no other species' sites."""
-    task = Task.of(data, settings, device)
-    sites = torch.from_numpy(np.flatnonzero(np.isin(data["Psite"].organism, [HUMAN, ""])))
-    curated = torch.cat([task.pairs, _through_orthologs(task.pairs, data.orthologs)], dim=1)
-    columns = torch.arange(len(task.diseases))
-    best_logits, best_sites = torch.empty(len(columns), 0), torch.empty(len(columns), 0, dtype=torch.long)
-    for_sites = []
-    for block, terms in task.terms(model, sites):
-        logits = (terms @ model.calibration.cpu()).masked_fill(task.matrix(curated, block), -torch.inf)
-        top, chosen = _top(logits, columns.expand_as(logits), settings.top_per_site)
-        for_sites.append(_table(block[:, None], chosen, top, "rank_for_site"))
-        rivals = torch.cat([best_sites, block.expand(len(columns), -1)], dim=1)
-        best_logits, best_sites = _top(torch.cat([best_logits, logits.T], dim=1), rivals, settings.top_per_disease)
-    for_diseases = _table(best_sites, columns[:, None], best_logits, "rank_for_disease")
-    table = pd.concat(for_sites).merge(for_diseases, how="outer", on=["site", "disease", "logit"])
-    table["site"] = np.array(data["Psite"].ids, dtype=object)[table.site]
-    table["disease"] = np.array(data["Disease"].ids, dtype=object)[task.diseases.numpy()[table.disease]]
-    table["score"] = expit(table.pop("logit").astype(float))
-    return table
+    """Ranks count the specific pairs. A generic or restating pair has the rank that it would take among those.
+
+    All pairs are scored for the commonest `diseases` (by default, all that have a site), and a shortlist for the rest.
+    """
+    graph = predictor.graph
+    known, restated, generic = known_matrix(graph), restatements(graph), generic_terms(graph)
+    counts = known.sum(axis=0)
+    common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:diseases]
+
+    def best(table: pd.DataFrame) -> pd.DataFrame:
+        # Whoever asks for a generic disease's sites has asked for a generic term.
+        listed = {"site": ~table.restates & ~generic[table.disease], "disease": ~table.restates}
+        for end, top in ("site", per_site), ("disease", per_disease):
+            ranks = _ranks(table[end].to_numpy(), table.logit.to_numpy(), listed[end].to_numpy()) if top else 1
+            table[RANKS[end]] = np.where(ranks <= top, ranks, 0)
+        return table[(table.rank_for_site > 0) | (table.rank_for_disease > 0)]
+
+    blocks = []
+    for site, disease, logit in _scored(predictor, sites, common, SHORTLIST * per_disease):
+        if len(site):
+            table = pd.DataFrame(
+                {"site": site, "disease": disease, "logit": logit, "restates": restated[site, disease] > 0}
+            )
+            blocks.append(best(table[known[site, disease] == 0]))
+    table = best(pd.concat(blocks, ignore_index=True)).sort_values(["site", "disease"], ignore_index=True)
+    ranks = {name: table[name].astype("Int64").replace(0, pd.NA) for name in RANKS.values()}
+    return describe(predictor, table.site.to_numpy(), table.disease.to_numpy(), table.logit.to_numpy()).assign(**ranks)
 
 
-def _through_orthologs(pairs: Tensor, orthologs: Tensor) -> Tensor:
-    curated = pd.DataFrame(pairs.T.numpy(), columns=["site", "disease"])
-    twins = pd.DataFrame(orthologs.T.numpy(), columns=["site", "human"])
-    return torch.tensor(curated.merge(twins)[["human", "disease"]].to_numpy().T)
+def describe(predictor: Predictor, sites: np.ndarray, diseases: np.ndarray, logits: np.ndarray) -> pd.DataFrame:
+    """Scored pairs as users see them."""
+    graph, twins, score = predictor.graph, predictor.twin[sites], expit(logits.astype(float))
+    table = {
+        "site": graph.sites.id.array.take(sites),
+        "disease": graph.diseases.id.array.take(diseases),
+        "score": score,
+        "specificity": score / expit(predictor.log_odds(None, twins, diseases).astype(float)),
+        "generic": generic_terms(graph)[diseases],
+        "restates": restatements(graph)[twins, diseases] > 0,
+        "site_has_evidence": np.isin(twins, sites_with_evidence(graph)),
+    }
+    return pd.DataFrame(table | reasons_by_pair(predictor, twins, diseases))
 
 
-def _top(logits: Tensor, names: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    top, at = logits.topk(min(count, logits.size(1)))
-    return top, names.gather(1, at)
+def _scored(
+    predictor: Predictor, sites: np.ndarray, common: np.ndarray, shortlist: int
+) -> Iterator[tuple[np.ndarray, ...]]:
+    for block in track(np.array_split(sites, len(sites) * len(common) // PAIRS_PER_BLOCK + 1), "curated diseases"):
+        yield np.repeat(block, len(common)), np.tile(common, len(block)), predictor(block, common).ravel()
+    if isinstance(ranker := predictor.scorer, Ranker):
+        evidence = ranker.evidence[0]
+        linked = evidence.ctd[np.unique(evidence.backdrop.gene_of[sites])].indices
+        others = np.setdiff1d(np.arange(len(predictor.graph.diseases)) if shortlist else linked, common)
+        for site, disease, raw in ranker.shortlisted(sites, others, shortlist):
+            yield site, disease, predictor.log_odds(raw, site, disease)
 
 
-def _table(sites: Tensor, diseases: Tensor, logits: Tensor, rank: str) -> pd.DataFrame:
-    cells = torch.broadcast_tensors(sites, diseases, logits, torch.arange(1, logits.size(1) + 1))
-    table = pd.DataFrame(
-        {name: x[logits.isfinite()].numpy() for name, x in zip(["site", "disease", "logit", rank], cells)}
-    )
-    return table.astype({rank: "Int64"})
+def _ranks(groups: np.ndarray, logits: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """One more than the number of `listed` pairs that come first in the same group."""
+    # One sort of integers, which is several times faster than by two keys.
+    bits = logits.astype(np.float32).view(np.int32).astype(np.int64)
+    order = np.argsort((groups.astype(np.int64) << 33) - np.where(bits < 0, -(bits & 0x7FFFFFFF), bits), kind="stable")
+    before = np.cumsum(listed[order]) - listed[order]
+    ranks = np.empty(len(order), int)
+    ranks[order] = 1 + before - before[np.arange(len(order)) - places_in_groups(groups[order])]
+    return ranks

@@ -2,15 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from ml.association.metrics import filtered_ranks
+from ml.splits import TEST, TRAIN, gene_groups, split_groups
 
 from cypher import schema
 from ml.association import training
-from ml.association.metrics import filtered_ranks
 from ml.association.ranking import rank_associations
 from ml.device import choose_device
 from ml.runs import Run
 from ml.settings import TrainingSettings
-from ml.splits import TEST, TRAIN, gene_groups, split_groups
 from phoskg import PhosKG, PhosKGError
 
 CPU = torch.device("cpu")

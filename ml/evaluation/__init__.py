@@ -1,0 +1,1 @@
+"""The protocols by which the models are judged, and their report."""
