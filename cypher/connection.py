@@ -1,8 +1,11 @@
 """One connection to Neo4j, with the few ways in which PhosKG reads and writes."""
 
+import atexit
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import neo4j
@@ -33,11 +36,19 @@ class Database:
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.read_table(query, parameters)[1]
 
-    def read_table(self, query: str, parameters: Row, timeout: float | None = None) -> tuple[list[str], list[Row]]:
+    def read_table(
+        self, query: str, parameters: Row, timeout: float | None = None, limit: int | None = None
+    ) -> tuple[list[str], list[Row]]:
         """Column names and rows, in the server's READ mode, which refuses writes."""
         with self.driver.session(database=self.name, default_access_mode=neo4j.READ_ACCESS) as session:
             result = session.run(neo4j.Query(query, timeout=timeout), parameters)
-            return list(result.keys()), [dict(record) for record in result]
+            columns = list(result.keys())
+            return columns, [dict(zip(columns, record)) for record in islice(result, limit)]
+
+    def explain(self, query: str, parameters: Row) -> neo4j.ResultSummary:
+        """The server's plan for a query, which is not run."""
+        with self.driver.session(database=self.name, default_access_mode=neo4j.READ_ACCESS) as session:
+            return session.run(f"EXPLAIN {query}", parameters).consume()
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         """One transaction, retried if it deadlocks."""
@@ -89,17 +100,25 @@ class Database:
         return state
 
 
+@cache
+def _driver(login: Login) -> neo4j.Driver:
+    """Kept, since logging in takes longer than most queries."""
+    driver = neo4j.GraphDatabase.driver(
+        login.uri,
+        auth=(login.username, login.password),
+        notifications_min_severity="OFF",
+        telemetry_disabled=True,
+        connection_timeout=10,
+        liveness_check_timeout=1,
+    )
+    atexit.register(driver.close)
+    return driver
+
+
 @contextmanager
 def connect(login: Login) -> Iterator[Database]:
     try:
-        with neo4j.GraphDatabase.driver(
-            login.uri,
-            auth=(login.username, login.password),
-            notifications_min_severity="OFF",
-            telemetry_disabled=True,
-            connection_timeout=10,
-        ) as driver:
-            yield Database(driver, login.database)
+        yield Database(_driver(login), login.database)
     except neo4j.exceptions.AuthError as error:
         raise PhosKGError(
             f"Neo4j at {login.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."

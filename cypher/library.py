@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 
@@ -18,7 +19,12 @@ class NamedQuery:
     def parameters(self) -> list[str]:
         return sorted(set(re.findall(r"\$(\w+)", self.text)))
 
+    @property
+    def columns(self) -> list[str]:
+        return re.findall(r"\bAS (\w+)", self.text.rpartition("\nRETURN ")[2])
 
+
+@cache
 def named_queries() -> dict[str, NamedQuery]:
     files = sorted(Path(__file__).with_name("queries").glob("*.cypher"))
     return {file.stem: NamedQuery(file.stem, file.read_text(encoding="utf-8")) for file in files}

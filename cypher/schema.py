@@ -64,7 +64,7 @@ NODES = (
             "gene": "gene symbol",
             "synonyms": "other and older gene symbols",
             "sequence": "absent if none was loaded",
-            "structure": "bytes: little-endian float32 x, y, z of the C-beta atom and pLDDT, for each residue",
+            "structure": "bytes: little-endian float32 x, y, z of the C-beta atom and pLDDT, for each residue; NaN if unresolved",
             **_ORGANISM,
         },
     ),
@@ -134,7 +134,8 @@ ASSOCIATION = Edge(
     },
 )
 ORTHOLOG = Edge("Psite", "ORTHOLOG_OF", "Psite", "From another species' site to the human one in its PSP site group")
-LOADED_EDGES = (*CONTEXT_EDGES, ASSOCIATION, ORTHOLOG)
+HIERARCHY = Edge("Disease", "NARROWER_THAN", "Disease", "To each of its MeSH ancestors, however far above")
+LOADED_EDGES = (*CONTEXT_EDGES, ASSOCIATION, ORTHOLOG, HIERARCHY)
 
 PREDICTED_ASSOCIATION = Edge(
     "Psite",
@@ -180,6 +181,8 @@ OTHER_NODES = (
             "previous": "the run that `rollback` returns to",
             "has_edges": "true until its predictions are deleted",
             "fingerprint": "of the data it was trained on",
+            "model": "the association model",
+            "sources": "the files loaded when it was trained, with their rows and releases",
             "metrics": "JSON",
             "synthetic": "true if trained on generated sources",
         },
@@ -203,9 +206,14 @@ CONSTRAINTS = tuple(
     f"CREATE CONSTRAINT phoskg_{node.label} IF NOT EXISTS FOR (n:{node.label}) REQUIRE n.id IS UNIQUE"
     for node in (*NODES, *OTHER_NODES)
 )
-INDEXES = tuple(
-    f"CREATE INDEX phoskg_{label}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
-    for label, key in [("Psite", "canonical_id"), ("Psite", "gene")]
+NAMES_INDEX = "phoskg_names"
+INDEXES = (
+    *(
+        f"CREATE INDEX phoskg_{label}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
+        for label, key in [("Psite", "canonical_id"), ("Psite", "gene"), ("Run", "current")]
+    ),
+    f"CREATE FULLTEXT INDEX {NAMES_INDEX} IF NOT EXISTS FOR (n:Disease|Protein|Kinase) ON EACH [n.name, n.gene, n.synonyms] "
+    "OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
 )
 
 

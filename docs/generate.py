@@ -38,9 +38,9 @@ Whatever a load wrote carries `{schema.DIGEST}`; [your own additions](sources.md
 ## Context edges
 
 {edges(schema.CONTEXT_EDGES)}
-## Curated associations and orthologues
+## Curated associations, orthologues and the MeSH hierarchy
 
-{edges([schema.ASSOCIATION, schema.ORTHOLOG])}
+{edges([schema.ASSOCIATION, schema.ORTHOLOG, schema.HIERARCHY])}
 ## Predictions
 
 {edges(schema.PREDICTED_EDGES)}

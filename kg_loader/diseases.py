@@ -60,7 +60,7 @@ def _key(name: Words) -> Words:
     return tuple(sorted(word for word in name if word != "type"))
 
 
-def _is_abbreviation(name: str) -> bool:
+def is_abbreviation(name: str) -> bool:
     return len(name) <= 6 and " " not in name and sum(map(str.isupper, name)) >= 2
 
 
@@ -78,9 +78,7 @@ class DiseaseMatcher:
         for term in terms.values():
             self._names[_key(words(term.name))].add(term.id)
             for synonym in term.synonyms:
-                (self._abbreviations if _is_abbreviation(synonym) else self._synonyms)[_key(words(synonym))].add(
-                    term.id
-                )
+                (self._abbreviations if is_abbreviation(synonym) else self._synonyms)[_key(words(synonym))].add(term.id)
             for other in term.other_ids:
                 self._by_other_id[other].add(term.id)
         self._known_words = {word for key in (*self._names, *self._synonyms) for word in key}
@@ -94,7 +92,7 @@ class DiseaseMatcher:
         if row := self._ours.get((source, _key(name))) or self._ours.get(("", _key(name))):
             targets = set(row["maps_to"].split("|"))
             return _one(targets if len(targets) > 1 else targets & self.terms.keys(), row["match"])
-        if not _is_abbreviation(text) or _key(name) in self._names:
+        if not is_abbreviation(text) or _key(name) in self._names:
             for reading, how in self._readings(name):
                 if found := self._names.get(_key(reading)):
                     return _one(found, how or "name")

@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook
 
 from cypher.errors import PhosKGError
@@ -68,14 +68,15 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        decoded = charset_normalizer.from_bytes(
-            self.data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
-        )
-        return str(decoded.best() or "")
+        return UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        return list(islice(io.StringIO(self.text[:1_000_000], newline=""), HEADER_WITHIN_ROWS))
 
     def find_header(self, accepts: Callable[[set[str]], bool]) -> Header | None:
         """The first line whose cells, under some separator, are columns that `accepts`."""
-        lines = list(islice(io.StringIO(self.text[:1_000_000], newline=""), HEADER_WITHIN_ROWS))
+        lines = self.first_lines
         for number, line in enumerate(lines, 1):
             for separator in sorted(SEPARATORS, key=line.count, reverse=True):
                 titles = next(csv.reader([line], delimiter=separator), [])
@@ -134,12 +135,12 @@ def source_files(folder: Path) -> dict[str, Path]:
     return {name: path for name, path in files.items() if not re.search(r"(^|/)(\.|~\$)", name)}
 
 
-def open_documents(path: Path, name: str) -> Iterator[Document]:
+def open_documents(source: Path | bytes, name: str) -> Iterator[Document]:
     try:
-        with path.open("rb") as stream:
+        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as stream:
             yield from _unpack(stream, name)
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError, RuntimeError) as error:
-        raise PhosKGError(f"{name} cannot be read: {error}. Download or save it again.") from error
+        raise PhosKGError(f"{name} cannot be read: {error}. Check its path, or download or save it again.") from error
 
 
 def _unpack(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[Document]:
@@ -161,7 +162,7 @@ def _unpack(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[Document]:
 def _worksheets(data: bytes, name: str) -> Iterator[Document]:
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for sheet in workbook.sheet_names:
-        rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        rows = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
         text = io.StringIO()
         csv.writer(text).writerows(
             [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows

@@ -45,6 +45,9 @@ def place_flank(flank: Flank, sequence: str, stated: int) -> list[int]:
 
 def shared_position(flank: Flank, sequence: str) -> int | None:
     """The same residue in another isoform: the one place that shares the longest unbroken run around it."""
+    at = sequence.find(flank.text)
+    if at >= 0 and len(flank.text) >= MIN_FLANK_TO_MOVE:
+        return at + flank.position if at == sequence.rfind(flank.text) else None
     before, after = flank.text[: flank.position - 1][::-1], flank.text[flank.position - 1 :]
     backwards = sequence[::-1]
     runs = {

@@ -88,15 +88,19 @@ def _align(texts: np.ndarray, pairs: np.ndarray) -> pd.DataFrame:
     return found[found.similarity >= MIN_IDENTITY]
 
 
+def lineage(number: str) -> list[str]:
+    """A MeSH tree number, then those above it."""
+    return [number, *(number[: mark.start()] for mark in reversed(list(re.finditer("[./]", number))))]
+
+
 def similar_diseases(tree_numbers: Sequence[Sequence[str]], vocabulary: dict[str, str]) -> pd.DataFrame:
     """Wang's semantic similarity, each pair once. `vocabulary` gives the term at each tree number."""
     columns: dict[str, int] = {}
     weights: dict[tuple[int, int], float] = {}
     for row, numbers in enumerate(tree_numbers):
         for number in numbers:
-            cuts = [len(number), *(mark.start() for mark in reversed(list(re.finditer("[./]", number))))]
-            for distance, cut in enumerate(cuts):
-                key = row, columns.setdefault(vocabulary.get(number[:cut], number[:cut]), len(columns))
+            for distance, above in enumerate(lineage(number)):
+                key = row, columns.setdefault(vocabulary.get(above, above), len(columns))
                 weights[key] = max(weights.get(key, 0), ANCESTOR_DECAY**distance)
     if not weights:
         return _pairs([], [], [])

@@ -12,16 +12,21 @@ class SiteIndex(SiteResolver):
     def __init__(self, db: Database) -> None:
         super().__init__(Proteome())
         columns = ["sequence", "name", "gene", "organism", "synonyms"]
-        self._proteins = {
+        self.proteins = {
             row[0]: Protein(*row) for row in bulk.read_nodes(db, "Protein", columns)[["id", *columns]].fillna("").values
         }
-        for protein in self._proteins.values():
+        for protein in self.proteins.values():
             if protein.sequence:
                 self.proteome.add(protein)
         [found] = db.read(
             f"""MATCH (n:Psite) WHERE {loaded("n")} RETURN collect(n.id) AS ids,
             collect(CASE WHEN size(n.aliases) > 1 THEN [n.id, n.canonical_id, n.aliases] END) AS renumbered"""
         )
+        pairs = db.read(
+            f"MATCH (a)-[r:ORTHOLOG_OF]->(b) WHERE {loaded('r')} WITH a, collect(b) AS twins WHERE size(twins) = 1 "
+            "RETURN a.id AS id, coalesce(twins[0].canonical_id, twins[0].id) AS twin"
+        )
+        self.human_twins = {row["id"]: row["twin"] for row in pairs}
         self.ids = {id: id for id in found["ids"]}
         for id, canonical, aliases in found["renumbered"]:
             self.ids[canonical or id] = id
@@ -31,4 +36,7 @@ class SiteIndex(SiteResolver):
     def row(self, site: Site) -> dict:
         """The properties that `site` has, or would have, as a node."""
         shown = Site.of(self.ids.get(site.id, site.id))
-        return site_row(shown, self._proteins.get(shown.protein) or Protein(shown.protein))
+        return site_row(shown, self.proteins.get(shown.protein) or Protein(shown.protein))
+
+    def _learn(self, written: Site, placed: Site) -> None:
+        """A user's rows teach it nothing, so that one row, or one visitor, never changes another's answer."""

@@ -102,15 +102,18 @@ class SiteResolver:
 
         if flank:
             placed = self._by_flank(written, flank, protein, mention.gene, organism or HUMAN)
-            self._placed_by_flank[written].add(placed)
-            if placed.protein == written.protein:
-                self._shifts[written.protein].add(placed.position - written.position)
+            self._learn(written, placed)
         elif written.protein:
             placed = self._by_number(written, protein)
         else:
             placed = self._by_gene(written, mention.gene, organism or HUMAN)
         written = Site(written.protein or placed.protein, written.position, placed.residue)
         return Resolved(self._on_canonical(placed), placed, written, self._how(written, placed))
+
+    def _learn(self, written: Site, placed: Site) -> None:
+        self._placed_by_flank[written].add(placed)
+        if placed.protein == written.protein:
+            self._shifts[written.protein].add(placed.position - written.position)
 
     def _by_flank(self, written: Site, flank: Flank, protein: Protein | None, gene: str, organism: str) -> Site:
         of_gene = self.proteome.of_gene(gene, organism)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cypher import schema
 from kg_loader.facts import Evidence, Facts
-from kg_loader.similarity import similar_diseases, similar_sites
+from kg_loader.similarity import lineage, similar_diseases, similar_sites
 from kg_loader.site_nodes import SiteNodes
 
 Tables = dict[str, pd.DataFrame]
@@ -114,8 +114,13 @@ def _disease_side(facts: Facts, tables: Tables) -> Tables:
     terms = [facts.terms[id] for id in sorted({*curated.target, *tables["ASSOCIATED_WITH"].target})]
     diseases = pd.DataFrame([vars(term) for term in terms], columns=_COLUMNS["Disease"])
     at_number = {number: term.id for term in facts.terms.values() for number in term.tree_numbers}
+    places = ((term.id, up) for term in terms for number in term.tree_numbers for up in lineage(number))
+    above = pd.DataFrame(
+        list({(id, at_number.get(up, id)) for id, up in places}), columns=["source", "target"], dtype="str"
+    )
     return {
         "Disease": diseases,
+        "NARROWER_THAN": above[(above.source != above.target) & above.target.isin(diseases.id)],
         "SIMILAR_DISEASE": _with_ids(similar_diseases(diseases.tree_numbers.tolist(), at_number), diseases.id),
         "PATHWAY_LINKED_TO": _through_genes(facts.gene_pathways, curated, at_least=1),
         "GO_LINKED_TO": _through_genes(facts.gene_terms, curated, at_least=2),

@@ -2,14 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
 
 from cypher.errors import PhosKGError
-from kg_loader.files import Document, Header, Row, clean, open_documents
+from kg_loader.files import Document, Header, Row, clean, column_key, open_documents
 
 MAX_ROWS = 1_000_000
+
+
+def as_number(cell: str) -> float:
+    """With a decimal point or comma; NaN if it is no number."""
+    try:
+        return float(cell.replace("\u2212", "-").replace(",", "" if "." in cell else ".") or "nan")
+    except ValueError:
+        return float("nan")
 
 
 @dataclass
@@ -27,9 +36,9 @@ class UserTable:
             if len(rows) > MAX_ROWS:
                 raise PhosKGError(f"{document.name} has more than {MAX_ROWS:,} rows, the limit. Split it.")
         # A workbook's rows run on as far as any cell was ever formatted.
-        width = max(at for at, title in enumerate(header.titles) if title or not at) + 1
+        width = max((at for at, title in enumerate(header.titles) if title), default=0) + 1
         width = max([width, *(at + 1 for _, cells in rows for at in range(width, len(cells)) if cells[at])])
-        padded = [(line, (cells + [""] * width)[:width]) for line, cells in rows]
+        padded = [(line, cells if len(cells) == width else (cells + [""] * width)[:width]) for line, cells in rows]
         return cls(document.name, header.titles[:width], header.columns[:width], padded)
 
     @classmethod
@@ -39,6 +48,18 @@ class UserTable:
                 document.refuse_repeats(header)
                 return cls.of(document, header)
         raise PhosKGError(f"{path.name} has no header with the columns {needs}. Add or rename them.")
+
+    def find(self, title: str) -> int:
+        """A column by its exact title, or else without regard to case and punctuation."""
+        found = [at for at, each in enumerate(self.titles) if each.strip() == title.strip()]
+        found = found or [at for at, key in enumerate(self.keys) if key == column_key(title)]
+        if len(found) != 1:
+            some = ", ".join(get_close_matches(title, self.titles, 8, 0.1))
+            raise PhosKGError(f"{self.name} has {len(found) or 'no'} columns '{title}'. Name one of its own: {some}.")
+        return found[0]
+
+    def column(self, at: int) -> list[str]:
+        return [clean(cells[at]) for _, cells in self.rows]
 
     def named_rows(self) -> Iterator[tuple[int, Row]]:
         return ((line, Row(zip(self.keys, map(clean, cells)))) for line, cells in self.rows)

@@ -26,6 +26,7 @@ def write_tables(db: Database, tables: Tables) -> Changes:
 
     for statement in (*schema.CONSTRAINTS, *schema.INDEXES):
         db.write(statement)
+    db.write("CALL db.awaitIndexes()")
     db.set_state(complete=False, tables=json.dumps({name: before[name] for name in tables.keys() - stale}))
     changes: Changes = {}
     gone: dict[Node, pd.DataFrame] = {}

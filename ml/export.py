@@ -34,6 +34,8 @@ def to_hetero_data(graph: Graph, encode: TextEncoder) -> HeteroData:
             data[edge.triple].pmids = [list(papers) for papers in table.pmids]
         elif edge is schema.ORTHOLOG:
             data.orthologs = pairs
+        elif edge is schema.HIERARCHY:
+            data.broader_terms = pairs
         else:
             data[edge.triple].edge_index = pairs
             if edge.source != edge.target:

@@ -66,8 +66,8 @@ class Graph:
 
     def with_sites(self, sites: list[dict]) -> Self:
         """Add the sites that the graph lacks, each on its protein if that is there."""
-        new = pd.DataFrame(sites, columns=self.sites.columns).drop_duplicates("id").fillna("")
-        new = new[~new.id.isin(self.sites.id)]
+        new = pd.DataFrame(sites, columns=self.sites.columns).drop_duplicates("id").astype(object).fillna("")
+        new = new[self.rows("Psite", new.id) < 0].infer_objects()
         if new.empty:
             return self
         owners = self.rows("Protein", new.protein)
@@ -77,7 +77,11 @@ class Graph:
 
     def rows(self, label: str, ids: Iterable[str]) -> np.ndarray:
         """Each id's row number, or -1."""
-        return pd.Index(self.nodes[label].id).get_indexer(list(ids))
+        return self._indexes[label].get_indexer(list(ids))
+
+    @cached_property
+    def _indexes(self) -> dict[str, pd.Index]:
+        return {label: pd.Index(table.id) for label, table in self.nodes.items()}
 
     def matrix(self, name: str, weight: str | None = None) -> sparse.csr_array:
         """[sources, targets] of an edge type: 1 for each edge, or its `weight`."""
@@ -87,13 +91,11 @@ class Graph:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         for name, table in (self.nodes | self.edges).items():
-            table.drop(columns=["window", "sequence", "structure"], errors="ignore").to_parquet(
-                folder / f"{name}.parquet"
-            )
+            table.drop(columns="window", errors="ignore").to_parquet(folder / f"{name}.parquet", compression="zstd")
 
     @classmethod
     def load(cls, folder: Path, synthetic: bool) -> Self:
-        """Without sequences and structures."""
+        """Without the sites' windows."""
         nodes = {node.label: pd.read_parquet(folder / f"{node.label}.parquet") for node in schema.NODES}
         return cls(nodes, {name: pd.read_parquet(folder / f"{name}.parquet") for name in EDGES}, synthetic)
 
@@ -116,7 +118,7 @@ def read_graph(db: Database) -> Graph:
         table["source"] = rows[edge.source].get_indexer(table.source)
         table["target"] = rows[edge.target].get_indexer(table.target)
         table = table[(table.source >= 0) & (table.target >= 0)]
-        if edge.source == edge.target and edge is not schema.ORTHOLOG:
+        if edge.source == edge.target and edge in schema.CONTEXT_EDGES:
             table = pd.concat([table, table.assign(source=table.target, target=table.source)])
         first = np.unique(table.source.to_numpy() << 32 | table.target.to_numpy(), return_index=True)[1]
         edges[edge.type] = table.iloc[first].reset_index(drop=True)

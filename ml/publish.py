@@ -11,7 +11,7 @@ import pandas as pd
 from cypher import bulk, schema
 from cypher.connection import Database
 from cypher.errors import PhosKGError
-from ml.runs import Run
+from ml.runs import LIVE, Run
 
 
 def publish(db: Database, run: Run, keep_previous: bool = False) -> dict[str, int]:
@@ -23,8 +23,8 @@ def publish(db: Database, run: Run, keep_previous: bool = False) -> dict[str, in
         db.write(
             "MERGE (r:Run {id: $id}) SET r += $values, r.name = $id, r.current = false, r.has_edges = true",
             id=run.id,
-            values={name: run.record[name] for name in ("created", "fingerprint", "synthetic")}
-            | {"metrics": json.dumps(run.record["metrics"])},
+            values={name: run.record[name] for name in ("created", "fingerprint", "synthetic", "sources")}
+            | {"model": run.settings.model, "metrics": json.dumps(run.record["metrics"])},
         )
         sites = bulk.read_nodes(db, "Psite", ["canonical_id"])
         _write_associations(db, run, sites)
@@ -37,6 +37,8 @@ def publish(db: Database, run: Run, keep_previous: bool = False) -> dict[str, in
             id=run.id,
             keep_previous=keep_previous,
         )
+        (pending := run.folder.with_name(f"{LIVE}.tmp")).write_text(run.id)
+        pending.replace(run.folder.with_name(LIVE))
         sweep(db)
     query = "MATCH ()-[r:{} {{run_id: $id}}]->() RETURN count(r) AS n"
     return {edge.type: db.read(query.format(edge.type), id=run.id)[0]["n"] for edge in schema.PREDICTED_EDGES}

@@ -10,6 +10,7 @@ from ml.settings import TrainingSettings
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
+LIVE = ".live"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,15 @@ class Run:
 
     def predictions(self, model: str) -> Path:
         return self.folder / f"{model}.parquet"
+
+
+def last_published(root: Path) -> Run:
+    """The live run as the folder knows it, for work that needs no database; else the newest."""
+    if (root / LIVE).exists():
+        return Run.open(root / (root / LIVE).read_text())
+    if not (runs := list_runs(root)):
+        raise PhosKGError("This home has no run yet. `phoskg run --sources DIR` makes one.")
+    return runs[-1]
 
 
 def list_runs(root: Path) -> list[Run]:

@@ -26,7 +26,7 @@ from ml.site.scoring import SiteScorer, protein_encoder
 from ml.site.training import score_disease_proteins, train_graphphos
 
 
-def train(graph: Graph, settings: TrainingSettings, root: Path, cache: EmbeddingCache) -> Run:
+def train(graph: Graph, sources: list[str], settings: TrainingSettings, root: Path, cache: EmbeddingCache) -> Run:
     device, started = choose_device(settings.device), datetime.now(UTC)
     record: dict = {
         "format": FORMAT_VERSION,
@@ -37,6 +37,7 @@ def train(graph: Graph, settings: TrainingSettings, root: Path, cache: Embedding
         "settings": settings.model_dump(),
         "fingerprint": graph.fingerprint,
         "synthetic": graph.synthetic,
+        "sources": sources,
         "metrics": {},
         "seconds": {},
     }

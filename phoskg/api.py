@@ -13,19 +13,35 @@ from filelock import FileLock, Timeout
 
 from cypher.connection import Database, Login, Row, connect
 from cypher.errors import PhosKGError
+from cypher.library import named_queries
 from cypher.progress import say, stage
 from cypher.server import EmbeddedServer
-from ml.runs import Run, list_runs
-from phoskg.querying import run_query
+from kg_loader.sitelists.notation import parse_sites
+from ml.runs import Run, last_published, list_runs
+from phoskg.lookup import NotFound, find_disease, find_node, search
+from phoskg.querying import NO_RUN, SYNTHETIC_NOTICE, run_cypher, run_named
 from phoskg.settings import read_settings
 
 if TYPE_CHECKING:
     import pandas as pd
     from torch_geometric.data import HeteroData
 
+    from kg_loader.site_index import SiteIndex
     from ml.cache import EmbeddingCache
     from ml.encoders import TextEncoder
     from ml.graph import Graph
+    from ml.site.scoring import SiteScorer
+    from phoskg.enrichment import Enrichment
+    from phoskg.findings import SiteList
+    from phoskg.on_demand import OnDemand
+    from phoskg.scanning import Target
+
+Inputs = Sequence[Path | str | bytes]
+ON_DEMAND = (
+    "explain",
+    "top-diseases",
+    "top-diseases-all",
+)  # Worked out from the run's folder where it published nothing.
 
 
 class PhosKG:
@@ -37,6 +53,7 @@ class PhosKG:
             options.home / "neo4j", options.cache, options.maven_url, options.heap_mb, options.page_cache_mb
         )
         self._runs = options.home / "runs"
+        self._index: tuple[str, SiteIndex] | None = None
 
     def fetch(self, folder: Path | str, structures: bool = True) -> None:
         """Download the open sources into `folder`."""
@@ -76,10 +93,15 @@ class PhosKG:
     def train(self) -> Run:
         """Train both models on the graph as it is. The run goes live only when published."""
         with self._exclusive() as db, self._embeddings() as cache:
-            graph = _read_graph(db)
+            graph, files = _read_graph(db), json.loads(db.state()["report"])["files"]
             from ml.train import train
 
-            return train(graph, self.settings.training, self._runs, cache)
+            sources = [
+                f"{file['path']}: {file['loaded']:,} rows" + (f", release {file['release']}" if file["release"] else "")
+                for file in files
+                if file["kind"] != "structure"
+            ]
+            return train(graph, sources, self.settings.training, self._runs, cache)
 
     def predict(self, run_id: str) -> "dict[str, pd.DataFrame]":
         """Reload a run's weights, and score the graph as it is now."""
@@ -99,13 +121,12 @@ class PhosKG:
         folds: int = 10,
     ) -> dict[str, Any]:
         """Judge `models` beside the baselines. The report is also saved as JSON and HTML in the folder `out`."""
-        from kg_loader.site_index import SiteIndex
         from phoskg.evaluation import gather_inputs, run_protocols, save_report
 
         if out:
             Path(out).mkdir(parents=True, exist_ok=True)
         with self._exclusive() as db:
-            graph, index = _read_graph(db), SiteIndex(db)
+            graph, index = _read_graph(db), self._site_index()
         inputs = gather_inputs(graph, index, *(Path(folder) if folder else None for folder in (benchmarks, earlier)))
         with self._text_encoder() as encode:
             chosen = list(models) or [self.settings.model]
@@ -116,11 +137,10 @@ class PhosKG:
 
     def score_pairs(self, train: Path | str, pairs: Path | str, model: str | None = None) -> "pd.DataFrame":
         """Train on the pairs in `train` alone, with the graph's own associations hidden, and score `pairs`."""
-        from kg_loader.site_index import SiteIndex
         from phoskg.evaluation import score_table
 
         with self._exclusive() as db:
-            graph, index = _read_graph(db), SiteIndex(db)
+            graph, index = _read_graph(db), self._site_index()
         with self._text_encoder() as encode:
             model = model or self.settings.model
             return score_table(graph, index, Path(train), Path(pairs), model, self.settings.training, encode)
@@ -158,8 +178,115 @@ class PhosKG:
 
     def query_rows(self, query: str, parameters: Row) -> tuple[list[str], list[Row]]:
         """As `query`, but as column names and plain rows."""
+        options, named = self.settings, named_queries().get(query)
         with self.database() as db:
-            return run_query(db, query, parameters, self.settings.query_seconds)
+            if not named:
+                return run_cypher(db, query, parameters, options.query_seconds, options.query_rows)
+            try:
+                (columns, rows), ids = run_named(db, named, parameters, options.query_seconds)
+            except NotFound:
+                if query not in ON_DEMAND or not self._unseen_site(parameters["site"]):
+                    raise
+                columns, rows, ids = named.columns, [], parameters
+            if rows or query not in ON_DEMAND or (query != "explain" and self._live_run(db).settings.model != "ranker"):
+                return columns, rows
+        if query == "explain":
+            table = self.explain(**ids)
+        else:
+            scorer = self._on_demand(ids["site"])
+            table = scorer.top_diseases(scorer.run.settings.top_per_site, everything=query.endswith("-all"))
+        return columns, json.loads(table[columns].to_json(orient="records", double_precision=15))
+
+    def explain(self, site: str, disease: str) -> "pd.DataFrame":
+        """The paths that drive any pair's score, worked out now, with the nodes that each passes."""
+        with self.database() as db:
+            disease = find_disease(db, disease)
+        return self._on_demand(site).explain(disease)
+
+    def search(self, text: str) -> "pd.DataFrame":
+        """The sites, proteins, kinases and diseases that a name, a synonym or a misspelling may mean."""
+        import pandas as pd
+
+        with self.database() as db:
+            return pd.DataFrame(search(db, text.strip()), columns=["kind", "id", "name", "exact"])
+
+    def node(self, kind: str, name: str) -> dict[str, Any]:
+        """The properties of a `site`, `protein`, `kinase` or `disease`. A site without a node has no `sources`."""
+        with self.database() as db:
+            try:
+                return find_node(db, kind, name)
+            except NotFound:
+                if kind != "site" or not (site := self._unseen_site(name)):
+                    raise
+                return site
+
+    def compare_runs(self, old: str, new: str) -> "pd.DataFrame":
+        """The predictions gained and lost between two runs, and the old ones that have since been curated."""
+        from ml.changes import compare_runs
+
+        return compare_runs(Run.open(self._runs / old), Run.open(self._runs / new))
+
+    def scan(self, inputs: Inputs, structures: Path | str | None = None, run_id: str | None = None) -> "pd.DataFrame":
+        """Score every S, T and Y. `inputs` are FASTA paths, accessions, or FASTA as bytes."""
+        import pandas as pd
+
+        from phoskg.scanning import COLUMNS, rows_of
+
+        with self._scanning(inputs, structures, run_id) as (targets, scorer, _):
+            return pd.DataFrame([row for target in targets for row in rows_of(target, scorer)], columns=COLUMNS)
+
+    def scan_to_file(
+        self, inputs: Inputs, out: Path | str, structures: Path | str | None = None, run_id: str | None = None
+    ) -> None:
+        """As `scan`, but streamed to a CSV file, and resumed if it was interrupted."""
+        from phoskg.output import check_writable
+        from phoskg.scanning import scan_to_file
+
+        check_writable(Path(out), *(Path(each) for each in inputs if not isinstance(each, bytes)))
+        with self._scanning(inputs, structures, run_id) as job:
+            scan_to_file(*job, Path(out))
+
+    def read_sites(
+        self,
+        table: Path | str | bytes,
+        columns: dict[str, str] | None = None,
+        sheet: str | None = None,
+        organism: str = "",
+        orthologs: bool = False,
+        fasta: Path | str | None = None,
+    ) -> "SiteList":
+        """Resolve the rows of a site table, given as a path or as a file's bytes, for `annotate` and `enrich`."""
+        from phoskg.findings import read_sites
+
+        source, name = (table, "your table") if isinstance(table, bytes) else (Path(table), Path(table).name)
+        return read_sites(self._site_index(), source, name, columns, sheet, organism, orthologs, fasta)
+
+    def annotate(self, sites: "SiteList", fold_change: str | None = None) -> "pd.DataFrame":
+        """Every row with its own cells, as text, and the `phoskg_` columns."""
+        from phoskg.findings import annotate
+
+        with self.database() as db:
+            return annotate(db, self._live_run(db) if db.live_run() else None, sites, fold_change)
+
+    def enrich(
+        self,
+        sites: "SiteList",
+        where: Sequence[str] = (),
+        background: "SiteList | None" = None,
+        fold_change: str | None = None,
+    ) -> "Enrichment":
+        """What is over-represented in the rows that meet all of `where`, among those of `sites` and `background`."""
+        from phoskg.enrichment import enrich
+
+        return enrich(self.site_sets(), sites, [where] if isinstance(where, str) else where, background, fold_change)
+
+    def site_sets(self) -> "pd.DataFrame":
+        """The sets that `enrich` tests: a row for each `evidence`, `id`, `term` and `site`."""
+        from phoskg.enrichment import site_sets
+
+        with self.database() as db:
+            db.require_complete()
+            return site_sets(db)
 
     def status(self) -> dict[str, Any]:
         """`complete`, `synthetic`, `loaded_at`, the last load's `report`, and the live `run` with its metrics."""
@@ -182,6 +309,50 @@ class PhosKG:
             login = self.server.start()
         with connect(login) as db:
             yield db
+
+    @contextmanager
+    def _scanning(
+        self, inputs: Inputs, structures: Path | str | None, run_id: str | None
+    ) -> Iterator["tuple[list[Target], SiteScorer, Run]"]:
+        from ml.device import choose_device
+        from ml.site.scoring import SiteScorer
+        from phoskg.scanning import read_targets
+
+        run = Run.open(self._runs / run_id) if run_id else last_published(self._runs)
+        if run.record["synthetic"]:
+            say(SYNTHETIC_NOTICE)
+        targets = read_targets(
+            [inputs] if isinstance(inputs, str) else inputs, Path(structures) if structures else None, run
+        )
+        with self._embeddings() as cache:
+            yield targets, SiteScorer.of(run, choose_device(self.settings.device), cache), run
+
+    def _live_run(self, db: Database) -> Run:
+        if not (live := db.live_run()):
+            raise PhosKGError(NO_RUN)
+        return Run.open(self._runs / live["id"])
+
+    def _site_index(self) -> "SiteIndex":
+        from kg_loader.site_index import SiteIndex
+
+        with self.database() as db:
+            state = db.require_complete()
+            if not self._index or self._index[0] != state["tables"]:
+                self._index = state["tables"], SiteIndex(db)
+        return self._index[1]
+
+    def _unseen_site(self, text: str) -> Row | None:
+        """A site that has no node, but whose residue is on a loaded sequence."""
+        if not parse_sites(text):
+            return None
+        sites = list(self.read_sites(text.encode()).sites.values())
+        return sites[0] if len(sites) == 1 else None
+
+    def _on_demand(self, text: str) -> "OnDemand":
+        from phoskg.on_demand import OnDemand
+
+        with self.database() as db:
+            return OnDemand(self._live_run(db), [self.node("site", text)])
 
     @contextmanager
     def _exclusive(self) -> Iterator[Database]:

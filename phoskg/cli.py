@@ -35,6 +35,14 @@ Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int | None, typer.Option(help="The same seed repeats a run.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")]
 Out = Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")]
+FoldChange = Annotated[str | None, typer.Option(metavar="COLUMN", help="Ratios, or their logarithms.")]
+Columns = Annotated[
+    list[str] | None, typer.Option(metavar="ROLE=COLUMN", help="site, protein, gene, flank, peptide, ...")
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The worksheet with the sites.")]
+Organism = Annotated[str, typer.Option(metavar="NAME", help="human, mouse, rat, ...; by default, as the table shows.")]
+Orthologs = Annotated[bool, typer.Option("--orthologs", help="Take other species' sites to their human orthologues.")]
+Fasta = Annotated[Path | None, typer.Option(metavar="FILE", help="The protein database that was searched.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")]
 
@@ -237,12 +245,93 @@ def _typed(text: str) -> Any:
         return text
 
 
+def _read_sites(kg: "phoskg.PhosKG", table: Path, columns: list[str] | None, **options: Any) -> "phoskg.SiteList":
+    from cypher.progress import say
+    from phoskg.settings import parse_pairs
+
+    sites = kg.read_sites(table, parse_pairs(columns or []), **options)
+    say("\n".join([sites.how_read, *(f"{count:>9,} {status}" for status, count in sites.summary.items())]))
+    return sites
+
+
 @app.command()
-def dashboard(port: Port = None) -> None:
-    """Open the dashboard, on this machine only."""
+def annotate(
+    table: Annotated[Path, typer.Argument(metavar="FILE")],
+    out: Out,
+    fold_change: FoldChange = None,
+    column: Columns = None,
+    sheet: Sheet = None,
+    organism: Organism = "",
+    orthologs: Orthologs = False,
+    fasta: Fasta = None,
+) -> None:
+    """Add what is known and predicted to each row of your table of sites."""
+    from phoskg import output
+
+    output.check_writable(out, table)
+    kg = _open()
+    sites = _read_sites(kg, table, column, sheet=sheet, organism=organism, orthologs=orthologs, fasta=fasta)
+    output.save_csv(kg.annotate(sites, fold_change), out)
+    resolved = sum(bool(outcome.sites) for outcome in sites.outcomes)
+    print(f"{out}: {len(sites.outcomes):,} rows, {resolved:,} of them with a site.")
+
+
+@app.command()
+def enrich(
+    table: Annotated[Path | None, typer.Argument(metavar="[FILE]")] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITION", help="Chooses rows: 'p < 0.05'; repeatable.")
+    ] = None,
+    background: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="All measured sites, if FILE has only hits.")
+    ] = None,
+    fold_change: FoldChange = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For terms.csv and kinase_activity.csv.")] = None,
+    gmt: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the graph's site sets.")] = None,
+    column: Columns = None,
+    sheet: Sheet = None,
+    organism: Organism = "",
+    orthologs: Orthologs = False,
+    fasta: Fasta = None,
+) -> None:
+    """Find the diseases and kinases over-represented among your chosen sites."""
+    from phoskg import output
+    from phoskg.enrichment import as_gmt
+
+    kg, shared = _open(), {"organism": organism, "orthologs": orthologs, "fasta": fasta}
+    if gmt:
+        output.check_writable(gmt, *filter(None, [table, background]))
+        gmt.write_text(as_gmt(kg.site_sets()), encoding="utf-8")
+    if table:
+        sites = _read_sites(kg, table, column, sheet=sheet, **shared)
+        measured = _read_sites(kg, background, column, **shared) if background else None
+        output.report_enrichment(kg.enrich(sites, where or (), measured, fold_change), out)
+    elif not gmt:
+        raise PhosKGError("Give a FILE of sites, or --gmt FILE to save the site sets.")
+
+
+@app.command()
+def scan(
+    inputs: Annotated[list[str], typer.Argument(metavar="FASTA|ACCESSION...")],
+    out: Out,
+    structures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="PDB or mmCIF files, matched by sequence.")
+    ] = None,
+    run_id: Annotated[str | None, typer.Option("--run", metavar="RUN", help="Default: the live one.")] = None,
+    device: Device = None,
+) -> None:
+    """Score every S, T and Y of your proteins; needs no database, and resumes if interrupted."""
+    _open(device=device).scan_to_file(inputs, out, structures, run_id)
+
+
+@app.command()
+def dashboard(
+    port: Port = None, host: Annotated[str, typer.Option(help="Any other address needs a password.")] = "127.0.0.1"
+) -> None:
+    """Open the dashboard."""
     from phoskg.serve import serve
 
-    serve(_open(), port)
+    serve(_open(), port, host)
 
 
 @db.command()

@@ -19,6 +19,8 @@ from cypher.errors import PhosKGError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from phoskg.enrichment import Enrichment
+
 Row = dict[str, Any]
 # Numbers, and a sign alone, as MaxQuant marks rows with.
 _HARMLESS = re.compile(r"[+-]?([\d.,]+(e[+-]?\d+)?%?|inf|infinity|nan)?\s*", re.IGNORECASE)
@@ -109,6 +111,23 @@ def print_evaluation(report: Row) -> None:
         print_table(list(rows[0]), rows)
 
 
+def report_enrichment(found: "Enrichment", folder: Path | None) -> None:
+    print(found.coverage)
+    tables = {"terms": found.terms} | ({} if found.activity is None else {"kinase_activity": found.activity})
+    shown = [
+        *found.terms.groupby("evidence"),
+        *([] if found.activity is None else [("kinase activity", found.activity)]),
+    ]
+    for title, table in shown:
+        print(f"\n{title}: {(table.fdr <= 0.05).sum()} of {len(table)} tested have an FDR of 0.05 or less")
+        print_table(
+            [name for name in table if name not in ("evidence", "id", "sites")], table.head(10).to_dict("records")
+        )
+    for name, table in tables.items() if folder else ():
+        Path(folder or "").mkdir(parents=True, exist_ok=True)
+        save_csv(table, Path(folder or "", f"{name}.csv"))
+
+
 def print_load(report: Row) -> None:
     if report["synthetic"]:
         print("These sources are synthetic.")
@@ -139,6 +158,11 @@ def print_load(report: Row) -> None:
 
 
 def print_runs(records: list[Row]) -> None:
+    rows = run_rows(records)
+    print_table(list(dict.fromkeys(chain(["run", "live", "data"], *rows))), rows)
+
+
+def run_rows(records: list[Row]) -> list[Row]:
     rows = []
     for record in records:
         row = {"run": record["id"], "live": "yes" if record["live"] else "", "data": record["fingerprint"][:8]}
@@ -147,7 +171,7 @@ def print_runs(records: list[Row]) -> None:
             metric, value = next(iter(found["model"].items()))
             row[f"{model} {metric.split()[0]} (baseline)"] = f"{value:.3f} ({found['baseline'][metric]:.3f})"
         rows.append(row)
-    print_table(list(max(rows, key=len, default=["run", "live", "data"])), rows)
+    return rows
 
 
 def print_status(status: Row) -> None:

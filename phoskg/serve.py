@@ -9,16 +9,26 @@ from importlib.resources import files
 from cypher.errors import PhosKGError
 from phoskg.api import PhosKG
 
+LOOPBACK = "127.0.0.1"
+MAX_UPLOAD_MB = 200
 
-def serve(kg: PhosKG, port: int | None) -> None:
+
+def serve(kg: PhosKG, port: int | None, host: str = LOOPBACK) -> None:
     """Runs until interrupted."""
+    if host not in (LOOPBACK, "localhost", "::1") and not kg.settings.dashboard_password:
+        raise PhosKGError(
+            f"Listening on {host} needs a password of 12 characters or more. Set PHOSKG_DASHBOARD_PASSWORD."
+        )
     options = {
-        "server.address": "127.0.0.1",
+        "server.address": host,
+        "server.maxUploadSize": MAX_UPLOAD_MB,
+        "client.showErrorDetails": "type",
         "server.showEmailPrompt": "false",
         "server.fileWatcherType": "none",
         "browser.gatherUsageStats": "false",
         "client.toolbarMode": "viewer",
-        "theme.primaryColor": "#1f6f8b",
+        "theme.light.primaryColor": "#1f6f8b",
+        "theme.dark.primaryColor": "#2f93b6",
         **({"server.port": port} if port else {}),
     }
     command = [sys.executable, "-m", "streamlit", "run", str(files("dashboard") / "app.py")]

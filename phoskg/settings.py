@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from pydantic import Field, PositiveFloat, SecretStr, ValidationError, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from cypher.errors import PhosKGError
@@ -30,6 +30,8 @@ class Settings(BaseSettings, TrainingSettings):
     heap_mb: int = Field(1536, ge=256, description="the embedded server's heap")
     page_cache_mb: int = Field(512, ge=32, description="the embedded server's page cache")
     query_seconds: PositiveFloat = Field(60, description="time limit of a query")
+    query_rows: PositiveInt = Field(100_000, description="row limit of free Cypher")
+    dashboard_password: SecretStr | None = Field(None, min_length=12, description="needed to listen beyond loopback")
     ptmd_url: str = Field("https://ptmd.biocuckoo.cn/Download", description="base address for `fetch`")
     ctd_url: str = Field("https://ctdbase.org/reports", description="base address for `fetch`")
     uniprot_url: str = Field("https://rest.uniprot.org/uniprotkb", description="base address for `fetch`")

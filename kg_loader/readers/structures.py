@@ -1,8 +1,6 @@
 """PDB and mmCIF models, matched to proteins by sequence."""
 
-import gemmi
-import numpy as np
-
+from kg_loader.chains import read_chains, resolved
 from kg_loader.facts import Facts
 from kg_loader.files import Row
 from kg_loader.readers.layout import Layout
@@ -12,27 +10,19 @@ FILE_NAME = r"\.(pdb|ent|cif|mmcif)(\.gz)?$"
 
 
 def read_model(row: Row, facts: Facts) -> None:
-    try:
-        structure = gemmi.read_structure_string(row["text"], format=gemmi.CoorFormat.Detect)
-        structure.setup_entities()
-        chains = [chain.get_polymer().first_conformer() for chain in structure[0]]
-    except (ValueError, RuntimeError, IndexError) as error:
-        raise Skip("not readable as PDB or mmCIF") from error
+    """A protein keeps the chain that resolves most of it."""
     matched = False
-    for chain in map(list, chains):
-        # A modified residue's code is its parent's in lower case, so SEP reads as S.
-        sequence = "".join(gemmi.find_tabulated_residue(residue.name).one_letter_code for residue in chain).upper()
-        proteins = facts.proteome.by_sequence.get(sequence, [])
-        atoms = [residue.find_atom("CB", "*") or residue.find_atom("CA", "*") for residue in chain]
-        if proteins and all(atoms):
+    for chain in read_chains(row["text"]):
+        proteins = facts.proteome.by_sequence.get(chain.sequence) or facts.proteome.proteins.values()
+        placements = [(protein, placed) for protein in proteins if (placed := chain.on(protein.sequence)) is not None]
+        # Not its paralogues, which fit nearly as well.
+        most = max((resolved(placed) for _, placed in placements), default=0)
+        for protein, placed in placements:
             matched = True
-            # An experiment's B-factors are no confidence; what it resolved counts as certain.
-            certain = structure.resolution > 0 or "_exptl.method" in structure.info
-            table = [(*atom.pos.tolist(), 100 if certain else atom.b_iso) for atom in atoms]
-            for protein in proteins:
-                protein.structure = np.array(table, dtype="<f4").tobytes()
+            if resolved(placed) == most > resolved(protein.structure):
+                protein.structure = placed.tobytes()
     if not matched:
-        raise Skip("no chain has the whole sequence of a loaded protein")
+        raise Skip("no chain fits the sequence of a loaded protein")
 
 
 LAYOUT = Layout("structure", ("text",), read_model, FILE_NAME, "sites are scored from sequence alone")

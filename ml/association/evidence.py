@@ -16,7 +16,7 @@ from scipy import sparse
 
 from ml.association.folds import first_papers
 from ml.association.known import annotation_counts, positives, symbols
-from ml.association.mesh import broader_terms, generic_terms
+from ml.association.mesh import broader_terms, categories, generic_terms
 from ml.graph import Graph
 from ml.matrices import Matrix, as_matrix, memberships, nearest, one_hot, rare_first, scale_rows, unit_rows
 
@@ -24,9 +24,9 @@ LINKS = (
     *("site", "nearby", "gene", "window", "kinase", "function", "process"),
     *("kinase's sites", "substrates", "like gene", "CTD", "kinase's CTD"),
 )
-LIKENESSES = ("same", "MeSH", "genes", "name", "category")
+LIKENESSES = ("same", "MeSH", "genes", "name", "category", "subcategory")
 PATHS = len(LINKS) * len(LIKENESSES)
-FEATURES = PATHS + 19  # Then the site's traits and the disease's.
+FEATURES = PATHS + 20  # Then the site's traits and the disease's.
 NEARBY_RESIDUES = 20
 LIKE_DISEASES = 30
 LIKE_GENES = 25
@@ -56,20 +56,19 @@ class Backdrop:
         self._mesh = graph.matrix("SIMILAR_DISEASE", "similarity").power(3)
         self._genes = rare_first(Matrix(graph.matrix("IMPLICATED_IN").T))
         self._words = rare_first(memberships(diseases.name.str.lower().str.findall(_TELLING_WORD)))
-        branches = diseases.tree_numbers.map(lambda numbers: [number.split(".")[0][:3] for number in numbers])
-        self._categories = unit_rows(memberships(branches))
-        tumour = branches.map(lambda found: "C04" in found)
+        self._categories = [unit_rows(categories(graph, depth)) for depth in (1, 2)]
+        tumour = diseases.tree_numbers.map(lambda numbers: any(number.startswith("C04") for number in numbers))
         self.disease_traits = np.column_stack([generic_terms(graph), broader_terms(graph).sum(axis=0), tumour])
 
     def likeness(self, diseases: np.ndarray) -> np.ndarray:
         """[all diseases, these diseases, LIKENESSES]"""
         same = one_hot(diseases, self._mesh.shape[0]).toarray()
-        genes, words, category = (
+        genes, words, *in_category = (
             (vectors[diseases] @ vectors.T).toarray() * (1 - same)
-            for vectors in (self._genes, self._words, self._categories)
+            for vectors in (self._genes, self._words, *self._categories)
         )
         alike = [same, self._mesh[diseases].toarray(), *(nearest(each, LIKE_DISEASES) ** 2 for each in (genes, words))]
-        return np.stack([each.T for each in (*alike, category)], axis=-1)
+        return np.stack([each.T for each in (*alike, *in_category)], axis=-1)
 
 
 @dataclass

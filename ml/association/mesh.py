@@ -3,12 +3,11 @@
 import re
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from ml.association.known import known_matrix
 from ml.graph import Graph
-from ml.matrices import as_matrix
+from ml.matrices import memberships
 
 GENERIC_DESCENDANTS = 100
 # Tumour types that name no organ: Carcinoma, Adenocarcinoma, Carcinoma Squamous Cell.
@@ -19,11 +18,13 @@ _NO_DISEASE = re.compile(r"(C23\.(550|888)|C22|C04\.(697|619))[^/]*$")
 
 def broader_terms(graph: Graph) -> sparse.csr_array:
     """[diseases, diseases]: the column is an ancestor of the row."""
-    places = [(row, number) for row, numbers in enumerate(graph.diseases.tree_numbers) for number in numbers]
-    at = {number: row for row, number in places}
-    above = [(row, number[: mark.start()]) for row, number in places for mark in re.finditer("[./]", number)]
-    links = pd.DataFrame([(row, at[up]) for row, up in above if at.get(up, row) != row], columns=["source", "target"])
-    return as_matrix(links, (len(graph.diseases),) * 2)
+    return graph.matrix("NARROWER_THAN")
+
+
+def categories(graph: Graph, depth: int) -> sparse.csr_array:
+    """[diseases, categories] at that depth of the hierarchy."""
+    places = graph.diseases.tree_numbers
+    return memberships(places.map(lambda numbers: [tuple(re.split("[./]", number)[:depth]) for number in numbers]))
 
 
 def generic_terms(graph: Graph) -> np.ndarray:

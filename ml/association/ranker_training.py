@@ -114,8 +114,8 @@ def _fit(examples: list[Examples], settings: RankerSettings, seed: int) -> Weigh
         "out": torch.randn(hidden, generator=random) / 100,
         **{name: torch.zeros(size) for name, size in {"bias": hidden, "direct": width, "constant": 1}.items()},
     }
-    # A benchmark's labels are far less noisy than what new papers report, and need far less restraint.
-    restraint = 0.1 if y.size(1) == 1 else 1
+    # A benchmark's labels are less noisy than what new papers report, and need less restraint.
+    restraint = 0.5 if y.size(1) == 1 else 1
     dropout = torch.tensor(is_path * settings.dropout * restraint).float()
     optimizer = torch.optim.AdamW([each.requires_grad_() for each in network.values()], weight_decay=restraint)
     steps = int(np.clip(settings.epochs * len(x) / BATCH, MIN_STEPS, MAX_STEPS))

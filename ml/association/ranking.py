@@ -51,7 +51,9 @@ def rank_associations(
     return describe(predictor, table.site.to_numpy(), table.disease.to_numpy(), table.logit.to_numpy()).assign(**ranks)
 
 
-def describe(predictor: Predictor, sites: np.ndarray, diseases: np.ndarray, logits: np.ndarray) -> pd.DataFrame:
+def describe(
+    predictor: Predictor, sites: np.ndarray, diseases: np.ndarray, logits: np.ndarray, reasons: bool = True
+) -> pd.DataFrame:
     """Scored pairs as users see them."""
     graph, twins, score = predictor.graph, predictor.twin[sites], expit(logits.astype(float))
     table = {
@@ -63,7 +65,7 @@ def describe(predictor: Predictor, sites: np.ndarray, diseases: np.ndarray, logi
         "restates": restatements(graph)[twins, diseases] > 0,
         "site_has_evidence": np.isin(twins, sites_with_evidence(graph)),
     }
-    return pd.DataFrame(table | reasons_by_pair(predictor, twins, diseases))
+    return pd.DataFrame(table | (reasons_by_pair(predictor, twins, diseases) if reasons else {}))
 
 
 def _scored(

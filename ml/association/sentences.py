@@ -25,6 +25,7 @@ _BY_LIKENESS = {
     "genes": ", which shares genes with ",
     "name": ", which is named like ",
     "category": ", in the same MeSH category as ",
+    "subcategory": ", in the same MeSH subcategory as ",
 }
 _CHANGES = {"up": "increased", "down": "decreased", "both": "increased or decreased", "site mutated": "mutated"}
 _TERMS = {"function": ("HAS_FUNCTION", "MolecularFunction"), "process": ("REGULATES", "BiologicalProcess")}
@@ -32,7 +33,7 @@ PMIDS_SHOWN = 5
 
 
 def as_sentences(evidence: Evidence, paths: pd.DataFrame) -> pd.DataFrame:
-    """`paths` with `reason` and `pmids`, and with the `hub_name`, `anchor_name` and `via_name` that they pass."""
+    """`paths` with `reason` and `pmids`, and with the names and ids of the hub, anchor and `via` disease."""
     graph, genes = evidence.graph, evidence.backdrop.symbols.to_numpy()
     diseases, anchors = graph.diseases.name.to_numpy(), np.append(graph.sites.name.to_numpy(), genes)
     links, node = np.array(LINKS, object)[paths.link], evidence.hub_node[paths.hub]
@@ -77,6 +78,8 @@ def as_sentences(evidence: Evidence, paths: pd.DataFrame) -> pd.DataFrame:
         hub_name=hubs,
         anchor_name=anchors[paths.anchor],
         via_name=diseases[paths.via],
+        anchor_id=np.append(graph.sites.id.to_numpy(), [""] * len(genes))[paths.anchor],
+        via_id=graph.diseases.id.to_numpy()[paths.via],
     )
 
 

@@ -1,6 +1,5 @@
 """The association protocols: what each holds out, and from which pairs."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -12,9 +11,8 @@ from cypher.schema import HUMAN
 from ml.association import folds
 from ml.association.folds import Fold
 from ml.association.known import ANNOTATIONS, known_matrix, merged, positives
-from ml.association.mesh import broader_terms
+from ml.association.mesh import broader_terms, categories
 from ml.graph import EDGE_COLUMNS, EDGES, ENDS, Graph
-from ml.matrices import as_matrix
 
 BENCHMARK_FILES = ("balanced", "site_split_test", "protein_split_test", "pair_split_test")
 
@@ -113,11 +111,9 @@ def _balanced(negatives: int | None = 1) -> Callable[[Inputs], Trial]:
 def _negative_pool(graph: Graph, pairs: pd.DataFrame) -> pd.DataFrame:
     """The paper's rule: diseases that share no second-level MeSH category with any of the site's."""
     sites, diseases = np.unique(pairs.source), np.unique(pairs.target)
-    places = graph.diseases.tree_numbers.explode().dropna().map(lambda number: tuple(re.split("[./]", number)[:2]))
-    links = pd.DataFrame({"source": places.index, "target": pd.factorize(places)[0]})
-    categories = as_matrix(links, (len(graph.diseases), len(links) + 1))
+    member = categories(graph, 2)
     known = known_matrix(graph.with_edges(ASSOCIATED_WITH=pairs))[sites]
-    rows, columns = np.nonzero((known @ categories @ categories.T + known)[:, diseases].toarray() == 0)
+    rows, columns = np.nonzero((known @ member @ member.T + known)[:, diseases].toarray() == 0)
     return pd.DataFrame(
         {
             "source": sites[rows],

@@ -35,17 +35,19 @@ def _residue_table() -> Tensor:
 
 
 def residue_graph(sequence: str, structure: Tensor | None = None) -> ResidueGraph:
-    """`structure` is [residues, 4]: C-beta x, y, z and pLDDT. Without it the graph is the chain."""
+    """`structure` is [residues, 4]: C-beta x, y, z and pLDDT, or NaN. Without it the graph is the chain."""
     count = len(sequence)
     pairs = np.column_stack([np.arange(count - 1), np.arange(1, count)])
     spatial = np.zeros((count, 4))
     if structure is not None:
-        atoms = KDTree(structure[:, :3].numpy())
-        pairs = np.unique(np.vstack([pairs, atoms.query_pairs(CONTACT_ANGSTROMS, output_type="ndarray")]), axis=0)
-        contacts = np.bincount(pairs.ravel(), minlength=count)
+        placed = np.flatnonzero(structure[:, 0].isfinite())
+        atoms = KDTree(structure[placed, :3].numpy())
+        touching = placed[atoms.query_pairs(CONTACT_ANGSTROMS, output_type="ndarray")]
+        pairs = np.vstack([pairs, touching[touching[:, 1] - touching[:, 0] > 1]])
+        contacts = np.bincount(pairs.ravel(), minlength=count)[placed]
         burial = atoms.query_ball_point(atoms.data, BURIAL_ANGSTROMS, return_length=True)
-        spatial = np.column_stack(
-            [np.ones(count), (structure[:, 3].numpy() - 70) / 20, contacts / 5 - 1.5, burial / 15 - 1.5]
+        spatial[placed] = np.column_stack(
+            [np.ones(len(placed)), (structure[placed, 3].numpy() - 70) / 20, contacts / 5 - 1.5, burial / 15 - 1.5]
         )
     x = torch.cat([_residue_table()[tokens(sequence).long()], torch.tensor(spatial, dtype=torch.float32)], dim=1)
     return ResidueGraph(x, torch.from_numpy(np.vstack([pairs, pairs[:, ::-1]]).T))
