@@ -21,6 +21,7 @@ class NamedQuery:
 
     @property
     def columns(self) -> list[str]:
+        """Those that its last clause names with AS."""
         return re.findall(r"\bAS (\w+)", self.text.rpartition("\nRETURN ")[2])
 
 

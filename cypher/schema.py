@@ -64,7 +64,7 @@ NODES = (
             "gene": "gene symbol",
             "synonyms": "other and older gene symbols",
             "sequence": "absent if none was loaded",
-            "structure": "bytes: little-endian float32 x, y, z of the C-beta atom and pLDDT, for each residue; NaN if unresolved",
+            "structure": "bytes: C-beta x, y, z and pLDDT of each residue, as little-endian float32; NaN in gaps",
             **_ORGANISM,
         },
     ),
@@ -149,6 +149,7 @@ PREDICTED_ASSOCIATION = Edge(
         "rank_for_disease": "among the disease's uncurated sites, from 1; absent outside its top few",
         "generic": "the disease is a term such as Neoplasms; it shares its rank with the next specific one",
         "restates": "the site is curated for a narrower term; it shares its ranks likewise",
+        "rests_on": "`site` if it has a kinase, function, process or disease of its own; else `gene or sequence alone`",
         "reasons": "up to three sentences, strongest first",
         "strengths": "the factor by which each of `reasons` raises the odds",
         "reason_pmids": "up to five PubMed ids for each of `reasons`, joined by `;`",
@@ -212,8 +213,8 @@ INDEXES = (
         f"CREATE INDEX phoskg_{label}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
         for label, key in [("Psite", "canonical_id"), ("Psite", "gene"), ("Run", "current")]
     ),
-    f"CREATE FULLTEXT INDEX {NAMES_INDEX} IF NOT EXISTS FOR (n:Disease|Protein|Kinase) ON EACH [n.name, n.gene, n.synonyms] "
-    "OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
+    f"CREATE FULLTEXT INDEX {NAMES_INDEX} IF NOT EXISTS FOR (n:Disease|Protein|Kinase) "
+    "ON EACH [n.name, n.gene, n.synonyms] OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
 )
 
 

@@ -55,6 +55,10 @@ def seen_on(ortholog: Any) -> Markup:
     return faint(f" seen on {ortholog}") if isinstance(ortholog, str) else Markup()
 
 
+def species(organism: str | None) -> Markup:
+    return faint(f" {organism}") if organism not in ("human", None) else Markup()
+
+
 def percent(score: float) -> str:
     return f"{float(f'{score * 100:.2g}'):.10f}".rstrip("0").rstrip(".") + "%"
 

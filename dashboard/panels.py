@@ -1,5 +1,6 @@
 """Blocks of HTML whose links stay inside the app, and the tables made of them."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -22,7 +23,9 @@ def _static(name: str) -> str:
 
 
 def component(name: str, key: str, data: Any, **options: Any) -> Any:
-    mount = st.components.v2.component(name, html="<div></div>", css=_static("panel.css"), js=_static(f"{name}.js"))
+    mount = st.components.v2.component(
+        name, html='<div class="root"></div>', css=_static("panel.css"), js=_static(f"{name}.js")
+    )
     return mount(key=key, data=data, **options)
 
 
@@ -45,7 +48,7 @@ def table(
     about: str = "",
     empty: str = "None in the loaded sources.",
 ) -> None:
-    """A heading, `rows` as `cells` show them, and a download of all their columns. `kind` is curated, predicted or plain."""
+    """A heading, `rows` as `cells` show them, and a download. `kind` is curated, predicted or plain."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         mark = {"curated": " :green-badge[curated]", "predicted": " :orange-badge[predicted]"}.get(kind, "")
         st.subheader(name + mark, anchor=False)
@@ -79,8 +82,4 @@ def table(
 
 def _cell(value: Any) -> Markup:
     text = value if isinstance(value, str) else cell_text(value, exact=False)
-    return Markup(
-        "<td>{}</td>"
-        if len(Markup.striptags(text) if isinstance(text, Markup) else text) > 28
-        else '<td class="short">{}</td>'
-    ).format(text)
+    return Markup("<td>{}</td>" if len(re.sub("<[^>]*>", "", text)) > 28 else '<td class="short">{}</td>').format(text)

@@ -36,6 +36,7 @@ class Facts:
         self.disease_matches: dict[tuple[str, str], Match] = {}
         self.names: dict[str, set[str]] = defaultdict(set)
         self.sites: dict[Site, SiteFacts] = defaultdict(SiteFacts)
+        self._cited: dict[Site, Site] = {}
         self.site_groups: dict[str, set[Site]] = defaultdict(set)
         self.described: dict[str, Evidence] = defaultdict(lambda: defaultdict(set))
         self.gene_pathways: set[tuple[str, str]] = set()
@@ -53,6 +54,8 @@ class Facts:
 
     def add_site(self, mention: Mention, source: str, cited: bool = False, group: str = "") -> Site:
         resolved = self.resolver.resolve(mention)
+        if cited and not mention.flank and self._means_an_isoform(resolved):
+            raise Skip("the literature knows this number on an isoform: give the isoform's accession, or a flank")
         if resolved.how != AS_WRITTEN:
             self.file.note(resolved.how)
         if resolved.placed.protein not in self.proteome.proteins:
@@ -65,12 +68,21 @@ class Facts:
             self.site_groups[group].add(resolved.site)
         return self.record(resolved, source, cited)
 
+    def _means_an_isoform(self, resolved: Resolved) -> bool:
+        """Tau's famous S396 is on isoform 8. The canonical sequence has an S at 396 too, which is another residue."""
+        written = resolved.written
+        if written != resolved.site or (written in self.sites and self.sites[written].cited_as):
+            return False
+        rivals = (written._replace(protein=each.accession) for each in self.proteome.by_entry.get(written.protein, ()))
+        return any(self._cited.get(rival, written) != written for rival in rivals)
+
     def record(self, resolved: Resolved, source: str, cited: bool = False) -> Site:
         known = self.sites[resolved.site]
         known.sources.add(source)
         known.aliases.update((resolved.site, resolved.placed, resolved.written))
         if cited:
             known.cited_as[resolved.placed] += 1
+            self._cited[resolved.placed] = resolved.site
         return resolved.site
 
     def add_associations(self, site: Site, diseases: Iterable[str], source: str, **evidence: Iterable[str]) -> None:

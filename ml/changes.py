@@ -7,7 +7,7 @@ from ml.runs import Run
 
 
 def compare_runs(old: Run, new: Run) -> pd.DataFrame:
-    """Each pair that was `gained`, `lost`, or `confirmed`: predicted by the old run, and curated by the time of the new."""
+    """Each pair that was `gained`, `lost` or `confirmed`: predicted by the old run, and curated since."""
     graphs = [Graph.load(run.graph_folder, run.record["synthetic"]) for run in (old, new)]
     before, now = (
         pd.read_parquet(run.predictions(run.settings.model), columns=["site", "disease", "score"]) for run in (old, new)

@@ -1,10 +1,12 @@
 """Small helpers for sparse matrices."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-Matrix = sparse.csr_array
+Matrix: TypeAlias = sparse.csr_array
 
 
 def as_matrix(edges: pd.DataFrame, shape: tuple[int, int], weight: str | None = None) -> Matrix:

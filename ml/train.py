@@ -75,7 +75,8 @@ def predict(run: Run, graph: Graph, cache: EmbeddingCache, device_name: str) -> 
     """Each model's predictions, from the run's saved weights."""
     settings, device = run.settings, choose_device(device_name)
     names = TextEncoder(settings.text_encoder, device, cache)
-    tables = {settings.model: _rank(load_predictor(graph, settings, names, run.weights(settings.model)), settings)}
+    predictor = load_predictor(graph, settings, names, run.weights(settings.model))
+    tables = {str(settings.model): _rank(predictor, settings)}
     if run.weights("graphphos").exists():
         tables["graphphos"] = score_disease_proteins(SiteScorer.of(run, device, cache), graph, settings)
     return tables

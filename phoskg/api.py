@@ -286,7 +286,7 @@ class PhosKG:
 
         with self.database() as db:
             db.require_complete()
-            return site_sets(db)
+            return site_sets(db, self._live_run(db) if db.live_run() else None)
 
     def status(self) -> dict[str, Any]:
         """`complete`, `synthetic`, `loaded_at`, the last load's `report`, and the live `run` with its metrics."""

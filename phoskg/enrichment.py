@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cypher import bulk
 from cypher.connection import Database
 from cypher.errors import PhosKGError
 from cypher.schema import loaded
 from kg_loader.sitelists.resolution import POORLY_LOCALISED
 from kg_loader.user_table import UserTable, as_number
 from ml.enrichment import kinase_activity, over_representation
+from ml.runs import Run
 from phoskg.findings import SiteList
 
 MIN_SPECIFICITY = 2
@@ -31,10 +33,8 @@ _VIA_ORTHOLOGS = (
 _SETS = {
     "curated disease": f"MATCH (term:Disease)<-[r:ASSOCIATED_WITH]-(){_VIA_ORTHOLOGS}",
     "kinase": f"MATCH (term:Kinase {{organism: 'human'}})-[r:PHOSPHORYLATES]->(){_VIA_ORTHOLOGS}",
-    "predicted disease": f"""MATCH (run:Run {{current: true}}) MATCH (site)-[r:PREDICTED_ASSOCIATION]->(term)
-        WHERE r.run_id = run.id AND r.rank_for_site IS NOT NULL AND r.specificity >= {MIN_SPECIFICITY}
-        AND NOT r.generic AND NOT r.restates""",
 }
+PREDICTED = "predicted disease"
 
 
 @dataclass
@@ -44,15 +44,29 @@ class Enrichment:
     activity: pd.DataFrame | None  # Of kinases, given fold changes.
 
 
-def site_sets(db: Database) -> pd.DataFrame:
+def site_sets(db: Database, run: Run | None) -> pd.DataFrame:
     """`evidence`, `id`, `term` and `site`: a row for each member of each set."""
     rows = [
         {"evidence": evidence, **row}
         for evidence, match in _SETS.items()
         for row in db.read(f"{match} RETURN term.id AS id, term.name AS term, collect(DISTINCT site.id) AS site")
     ]
-    table = pd.DataFrame(rows, columns=["evidence", "id", "term", "site"]).explode("site").astype("str")
-    return table.sort_values(list(table), ignore_index=True)
+    table = pd.DataFrame(rows, columns=["evidence", "id", "term", "site"]).explode("site")
+    if run:
+        # The run's folder answers far faster than a scan of its edges.
+        wanted = [
+            ("rank_for_site", ">", 0),
+            ("specificity", ">=", MIN_SPECIFICITY),
+            ("generic", "=", False),
+            ("restates", "=", False),
+        ]
+        pairs = pd.read_parquet(run.predictions(run.settings.model), columns=["disease", "site"], filters=wanted)
+        names = bulk.read_nodes(db, "Disease", ["name"]).set_index("id").name
+        predicted = pd.DataFrame(
+            {"evidence": PREDICTED, "id": pairs.disease, "term": pairs.disease.map(names), "site": pairs.site}
+        )
+        table = pd.concat([table, predicted.dropna()]).drop_duplicates(["id", "site"])
+    return table.astype("str").sort_values(list(table), ignore_index=True)
 
 
 def as_gmt(sets: pd.DataFrame) -> str:
@@ -77,12 +91,12 @@ def enrich(
     measured = rows.groupby(["site", "name", "gene"]).agg({"chosen": "any", "change": "mean"}).reset_index()
     if (where or background) and measured.chosen.nunique() < 2:
         raise PhosKGError(
-            f"{measured.chosen.sum():,} of {len(measured):,} resolved sites are chosen, which leaves nothing to compare. "
-            "Change --where or --background."
+            f"{measured.chosen.sum():,} of {len(measured):,} resolved sites are chosen, which leaves nothing to "
+            "compare. Change --where or --background."
         )
     coverage = [f"{len(measured):,} sites on {measured.gene.nunique():,} genes are resolved and well localised"]
     coverage[0] += f"; {measured.chosen.sum():,} are chosen." if where or background else "."
-    for evidence in _SETS:
+    for evidence in *_SETS, PREDICTED:
         inside = measured.site.isin(sets.site[sets.evidence == evidence])
         share = inside.mean() if len(inside) else 0
         coverage.append(

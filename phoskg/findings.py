@@ -48,9 +48,8 @@ class SiteList:
         if np.isnan(values).all():
             raise PhosKGError(f"The column '{column}' holds no numbers. Name the one with the fold changes.")
         logarithms = "log" in self.table.keys[at] or (values < 0).any()
-        say(
-            f"Reading '{column}' as {'logarithms: 0' if logarithms else 'ratios: 1'} is no change. {np.isnan(values).sum():,} rows have no number."
-        )
+        scale = "logarithms: 0" if logarithms else "ratios: 1"
+        say(f"Reading '{column}' as {scale} is no change. {np.isnan(values).sum():,} rows have no number.")
         with np.errstate(divide="ignore"):
             return values if logarithms else np.log2(values)
 
@@ -95,7 +94,12 @@ def annotate(db: Database, run: Run | None, found: SiteList, fold_change: str | 
         "status": [outcome.status for outcome in found.outcomes],
         "name": column({node["id"]: [node] for node in found.sites.values()}, lambda node: node["name"]),
         "diseases": column(
-            curated, lambda row: _noted(row, row["direction"], row["pmids"] and "PMID " + " ".join(row["pmids"]))
+            curated,
+            lambda row: _noted(
+                row,
+                row["direction"].replace("unknown", "direction unknown"),
+                row["pmids"] and "PMID " + " ".join(row["pmids"]),
+            ),
         ),
         "predictions": column(
             predicted, lambda row: f"{row['name']} (score {row['score']:.2g}, specificity {row['specificity']:.1f})"

@@ -1,6 +1,7 @@
 """From what people type to node ids. Never a guess: several fits, or none, end with suggestions."""
 
 import re
+from math import inf
 
 from cypher.connection import Database, Row
 from cypher.errors import PhosKGError
@@ -12,6 +13,7 @@ from kg_loader.sitelists.notation import parse_sites, symbols_meant
 SUGGESTIONS = 8
 MAX_TEXT = 300
 LABELS = {"site": "Psite", "protein": "Protein", "kinase": "Kinase", "disease": "Disease"}
+_FILLERS = ("of", "the", "and", "or", "with", "in", "to", "by")
 _FOUND = "RETURN DISTINCT n.id AS id, n.name AS name"
 
 
@@ -22,23 +24,14 @@ class NotFound(PhosKGError):
 def by_name(db: Database, text: str, label: str) -> list[Row]:
     """Nodes whose name, gene or synonyms have all the words, or nearly: the best known and the best fit first."""
     found = re.findall(r"[^\W_]+", re.sub("['\u2019]s\\b", "", text.lower()[:MAX_TEXT]))
-    terms = [
-        f"({word}^9 {word}*^2 {word[: max(5, len(word) - 1)]}~)" if len(word) > 4 else f"({word}^9 {word}*)"
-        for word in found
-        if word not in ("of", "the", "and", "with", "in")
-    ]
-    return (
-        db.read(
-            f"""CALL db.index.fulltext.queryNodes('{NAMES_INDEX}', $query) YIELD node AS n, score
+    # Cut by a letter, a word is within a typo's reach of its stem, which is what the index holds.
+    terms = [f"({word}^9 {word}*^2{f' {word[:-1]}~' * (len(word) > 5)})" for word in found if word not in _FILLERS]
+    query = f"""CALL db.index.fulltext.queryNodes('{NAMES_INDEX}', $query) YIELD node AS n, score
         WHERE n:{label} AND {loaded("n")} AND NOT n.id CONTAINS '-'
-        RETURN n.id AS id, n.name AS name, n.gene AS gene, n.organism AS organism, coalesce(n.synonyms, []) AS synonyms
-        ORDER BY score * log(3 + COUNT {{ (n)<-[:ASSOCIATED_WITH]-() }} + COUNT {{ (n)-[:HAS_SITE|PHOSPHORYLATES]->() }}) DESC, id
-        LIMIT 200""",
-            query=" AND ".join(terms[:12]),
-        )
-        if terms
-        else []
-    )
+        WITH n, score, COUNT {{ (n)<-[:ASSOCIATED_WITH]-() }} + COUNT {{ (n)-[:HAS_SITE|PHOSPHORYLATES]->() }} AS sites
+        RETURN n.id AS id, n.name AS name, n.gene AS gene, n.organism AS organism, score * log(3 + sites) AS weight,
+        coalesce(n.synonyms, []) AS synonyms ORDER BY weight DESC, id LIMIT 200"""
+    return db.read(query, query=" AND ".join(terms[:12])) if terms else []
 
 
 def find_disease(db: Database, text: str) -> str:
@@ -93,8 +86,9 @@ def find_site(db: Database, text: str) -> str:
     if len(written) != 1 or len(written[0].places) != 1 or not written[0].owner:
         raise PhosKGError(f"'{text}' is not a site. Write it like P31749_S473 or AKT1 S473.")
     owner, (residue, position, _) = written[0].owner.upper(), written[0].places[0]
-    query = f"""UNWIND $entries AS entry MATCH (n:Psite) WHERE n.id STARTS WITH entry AND split(n.protein, '-')[0] = entry
-        AND {loaded("n")} WITH n ORDER BY abs(n.position - $at) {_FOUND}, n.aliases AS aliases, n.canonical_id AS canonical"""
+    query = f"""UNWIND $entries AS entry MATCH (n:Psite)
+        WHERE n.id STARTS WITH entry AND split(n.protein, '-')[0] = entry AND {loaded("n")}
+        WITH n ORDER BY abs(n.position - $at) {_FOUND}, n.aliases AS aliases, n.canonical_id AS canonical"""
     place = f"_{residue}{position}"
     if sites := db.read(query, entries=[owner.partition("-")[0]], at=position):
         found = [row for row in sites if row["canonical"] == owner + place]
@@ -137,8 +131,10 @@ def search(db: Database, text: str) -> list[Row]:
             :SUGGESTIONS
         ]:
             name = f"{row['gene']}: {row['name']}" if kind == "protein" and row["gene"] else row["name"]
-            rows.append({"kind": kind, "id": row["id"], "name": name, "exact": row["id"] == id})
-    return sorted(rows, key=lambda row: not row["exact"])
+            rows.append(
+                (-row.get("weight", inf), {"kind": kind, "id": row["id"], "name": name, "exact": row["id"] == id})
+            )
+    return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
 
 
 def _listed(rows: list[Row]) -> str:

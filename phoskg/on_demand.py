@@ -53,7 +53,7 @@ class OnDemand:
             rank=table.rank_for_site,
             name=table.disease.map(self.graph.diseases.set_index("id").name),
             reason=[next(iter(reasons), None) for reasons in table.reasons],
-            **self._marks(table),
+            run_id=self.run.id,
         ).sort_values(["site", "rank", "score"], ascending=[True, True, False])
 
     def explain(self, disease: str) -> pd.DataFrame:
@@ -68,8 +68,6 @@ class OnDemand:
         return paths.assign(
             strength=paths.strength.round(2),
             pmids=[papers.split(";") if papers else [] for papers in paths.pmids],
-            **pair.assign(**self._marks(pair)).iloc[0][["score", "specificity", "rests_on", "run_id"]],
+            **pair.iloc[0][["score", "specificity", "rests_on"]],
+            run_id=self.run.id,
         )
-
-    def _marks(self, table: pd.DataFrame) -> dict:
-        return {"rests_on": np.where(table.site_has_evidence, "site", "gene or sequence alone"), "run_id": self.run.id}

@@ -39,7 +39,7 @@ def as_csv(columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
 
     def safe(value: Any) -> str:
         text = value if isinstance(value, str) else cell_text(value)
-        return f"'{text}" if text[:1] in "=+-@\t\r" and not _HARMLESS.fullmatch(text) else text
+        return f"'{text}" if text and text[0] in "=+-@\t\r" and not _HARMLESS.fullmatch(text) else text
 
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(safe, row) for row in chain([columns], rows))

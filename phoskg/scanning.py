@@ -58,9 +58,8 @@ def read_targets(inputs: Sequence[Path | str | bytes], structures: Path | None, 
         own = (placed.tobytes() for chain in chains if (placed := chain.on(target.sequence)) is not None)
         target.structure = max(own, key=resolved, default=folded.get(target.sequence, b""))
     if structures:
-        say(
-            f"{sum(not each.structure for each in targets):,} of {len(targets):,} proteins have no matching chain, and are scored from sequence alone."
-        )
+        without = sum(not each.structure for each in targets)
+        say(f"{without:,} of {len(targets):,} proteins have no matching chain, and are scored from sequence alone.")
     return targets
 
 

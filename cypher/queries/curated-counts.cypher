@@ -1,4 +1,4 @@
-// The diseases that have curated sites, the best studied first. These are the ones that get predictions.
+// The diseases that have curated sites, the best studied first.
 MATCH ()-[a:ASSOCIATED_WITH]->(disease:Disease)
 WHERE a.phoskg_digest IS NOT NULL
 RETURN disease.id AS disease, disease.name AS name, count(a) AS sites

@@ -1,6 +1,6 @@
 // Shows HTML that the server has escaped, follows its links without a page load, and sorts its tables.
 export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector("div");
+  const root = parentElement.querySelector(".root");
   if (root.shown !== data) root.innerHTML = root.shown = data;
   root.onclick = (event) => {
     const link = event.target.closest("a[data-inside]");

@@ -1,6 +1,6 @@
 // A protein's chain with its sites, which turns when dragged. `atoms` are x, y, z and pLDDT, or null where unresolved.
 export default function ({ data: { atoms, marks }, parentElement }) {
-  const root = parentElement.querySelector("div");
+  const root = parentElement.querySelector(".root");
   root.innerHTML = '<canvas class="frame" aria-label="Structure" width="1800" height="1000"></canvas>';
   const canvas = root.firstChild, pen = canvas.getContext("2d");
   const placed = atoms.filter(Boolean);

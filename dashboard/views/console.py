@@ -10,6 +10,10 @@ from dashboard import session
 from dashboard.panels import table, title
 from phoskg import PhosKGError
 
+_LOOK = """bgcolor=transparent rankdir=LR ranksep=0.1
+node [shape=box style="rounded,filled" fillcolor="#1f6f8b" color="#1f6f8b" fontcolor=white fontname=sans fontsize=13]
+edge [color="#8a8f98" fontcolor="#8a8f98" fontname=sans fontsize=10]"""
+
 
 def show() -> None:
     title("Cypher", "Queries can only read the graph")
@@ -54,5 +58,4 @@ def _schema() -> str:
         for edge in (*schema.LOADED_EDGES, *schema.PREDICTED_EDGES)
         for target in edge.target.split("|")
     )
-    look = 'bgcolor=transparent rankdir=LR ranksep=0.1 node [shape=box style="rounded,filled" fillcolor="#1f6f8b" color="#1f6f8b" fontcolor=white fontname=sans fontsize=13] edge [color="#8a8f98" fontcolor="#8a8f98" fontname=sans fontsize=10]'
-    return f"digraph {{ {look} {' '.join(edges)} }}"
+    return f"digraph {{ {_LOOK} {' '.join(edges)} }}"

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import session
-from dashboard.markup import faint, link, percent, times
+from dashboard.markup import link, percent, species, times
 from dashboard.panels import table, title
 from dashboard.views.shared import PREDICTION_NOTE, curated_cells, named_links, predicted_cells
 
@@ -18,9 +18,7 @@ def show() -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
         cells = {
-            "Kinase": lambda row: (
-                link("kinase", row.kinase, row.name) + faint("" if row.organism == "human" else f" {row.organism}")
-            ),
+            "Kinase": lambda row: link("kinase", row.kinase, row.name) + species(row.organism),
             "Here / in all": lambda row: f"{row.disease_sites} / {row.all_sites}",
             "Sites": lambda row: named_links("site", list(map(list, zip(row.site_ids, row.sites))), 3),
         }
@@ -39,7 +37,7 @@ def _predicted(id: str) -> None:
         score = st.selectbox(
             "Score at least",
             [0, 0.0001, 0.001, 0.01, 0.1],
-            format_func=percent,
+            format_func=lambda score: percent(score) if score else "any",
             key="score",
             bind="query-params",
             width=160,
@@ -47,7 +45,7 @@ def _predicted(id: str) -> None:
         lift = st.selectbox(
             "Specificity at least",
             [0, 1, 2, 5, 20],
-            format_func=times,
+            format_func=lambda factor: times(factor) if factor else "any",
             key="specificity",
             bind="query-params",
             width=160,

@@ -82,6 +82,8 @@ class _Tree:
         for name, other, line in NEIGHBOURS[kind]:
             if line != "predicted" or session.status()["run"]:
                 rows = session.query(name, **{kind: id})
+                if "organism" in rows:
+                    rows = rows[rows.organism == "human"]
                 if "diseases" in rows:
                     rows = rows.sort_values("diseases", key=lambda cells: -cells.map(len), kind="stable")
                 groups.append(

@@ -14,7 +14,7 @@ def show() -> None:
     runs = session.kg().runs()
     if session.has_run() and (live := next((run for run in runs if run["live"]), None)):
         rows = pd.DataFrame(metric_rows(live["metrics"]))
-        about = " MRR and Hits@10 rank a site's diseases; Sites@50 is the share of a disease's held-out sites in its top 50."
+        about = " MRR and Hits@10 rank a site's diseases; Sites@50 is the share of sites found in a disease's top 50."
         table("Held out, beside the baseline", rows, about=" ".join(metric_notes(live["metrics"])) + about)
         left, right = st.columns(2, gap="medium")
         with left:
@@ -36,7 +36,8 @@ def _calibration(run: dict) -> None:
     table("Calibration", bins, cells, about="How many held-out reports the scores expected, and how many there were.")
     if sites := run["metrics"].get("graphphos"):
         st.caption(
-            f"Site scores average {sites['mean_score']:.3f} on held-out proteins, where {sites['known_rate']:.3f} of the residues are known sites."
+            f"Site scores average {sites['mean_score']:.3f} on held-out proteins, where {sites['known_rate']:.3f} of "
+            "the residues are known sites."
         )
     st.text(first_diseases_note(run))
 
@@ -45,7 +46,7 @@ def _map(run: dict) -> None:
     st.subheader("Disease map", anchor=False)
     st.caption("Diseases lie close if the model predicts the same sites for them (t-SNE).")
     points = pd.DataFrame(run["overview"]["map"])
-    encoding = {axis: {"field": axis, "type": "quantitative", "axis": None} for axis in "xy"}
+    encoding: dict = {axis: {"field": axis, "type": "quantitative", "axis": None} for axis in "xy"}
     encoding |= {
         "color": {"field": "branch", "title": "MeSH branch", "scale": {"scheme": "tableau10"}},
         "tooltip": {"field": "name"},

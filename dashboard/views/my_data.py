@@ -1,5 +1,6 @@
 """A visitor's own site list. It lives in their session alone, never in a shared cache."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from dashboard import session
-from dashboard.markup import joined, link
+from dashboard.markup import faint, joined, link
 from dashboard.panels import Cells, panel, table, title
 from phoskg import SiteList
 
@@ -64,6 +65,8 @@ def show() -> None:
             cells[{"diseases": "Curated diseases", "predictions": "Predicted diseases"}.get(name, name.title())] = (
                 _text(f"phoskg_{name}")
             )
+    if st.toggle("Only rows with a curated disease or a kinase"):
+        findings = findings[(findings.phoskg_diseases != "") | (findings.phoskg_kinases != "")]
     table("Findings", findings, cells, about="The download has your own columns too.")
 
     condition = st.text_input("Which rows are your hits?", placeholder="p < 0.05 & |log2FC| > 1", width=500)
@@ -79,8 +82,14 @@ def _own(name: str, version: Any, compute: Callable[[], Any]) -> Any:
     return st.session_state[f"my {name}"][1]
 
 
-def _text(column: str) -> Callable[[Any], str]:
-    return lambda row: text if len(text := getattr(row, column)) <= 160 else f"{text[:159]}…"
+def _text(column: str) -> Callable[[Any], Markup]:
+    def cell(row: Any) -> Markup:
+        found = [part for part in re.split(r" \| |;", getattr(row, column)) if part]
+        kind = "predicted" if column in ("phoskg_predictions", "phoskg_reason") else "curated"
+        lines = [Markup('<div class="line {}">{}</div>').format(kind, part) for part in found[:3]]
+        return joined([*lines, faint(f"and {len(found) - 3} more") if len(found) > 3 else ""], "")
+
+    return cell
 
 
 def _site_links(row: Any) -> Markup:

@@ -118,7 +118,7 @@ def _lollipops(marks: pd.DataFrame, length: int) -> None:
 def _structure(packed: bytes, marks: pd.DataFrame) -> None:
     st.subheader("Structure", anchor=False)
     st.caption(
-        "Sites are coloured as above. Thin grey parts are uncertain (pLDDT under 70). Drag to turn; Ctrl and scroll to zoom."
+        "Sites are coloured as above. Thin parts are uncertain (pLDDT under 70). Drag to turn; Ctrl+scroll to zoom."
     )
     atoms = np.frombuffer(packed, "<f4").reshape(-1, 4).astype(float).round(1)
     labelled = marks.kind != "known site" if len(marks) > LABELLED else marks.kind.notna()

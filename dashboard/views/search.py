@@ -40,8 +40,8 @@ def show() -> None:
 
 
 def _examples() -> None:
-    diseases, links = session.query("curated-counts").head(3), []
-    for disease in diseases.itertuples():
+    links = []
+    for disease in session.query("curated-counts")[:3:2].itertuples():
         site = session.query("curated-sites", disease=disease.disease).iloc[0]
         protein = session.ask("node", "site", site.site)
         links += [link("disease", disease.disease, disease.name), link("site", site.site, site["name"])]

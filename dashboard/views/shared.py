@@ -9,8 +9,8 @@ from dashboard.markup import badge, direction, faint, joined, link, papers, perc
 from dashboard.panels import Cells
 
 PREDICTION_NOTE = (
-    "A model's guesses, to be tested. Score is the chance that the next papers, a tenth as many as those loaded, report "
-    "the pair. Specificity is how far that exceeds what fame alone would give. Neither gives a direction."
+    "A model's guesses, to be tested. Score is the chance that the next papers, a tenth as many as those loaded, "
+    "report the pair. Specificity is how far that exceeds what fame alone would give. No direction is implied."
 )
 
 

@@ -1,5 +1,6 @@
 """A site: what is known of it, what is predicted, and why."""
 
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ from markupsafe import Markup
 
 from dashboard import session
 from dashboard.drawing import Dot, drawing
-from dashboard.markup import address, badge, faint, link, papers, percent, seen_on, times
+from dashboard.markup import address, badge, faint, link, papers, percent, seen_on, species, times
 from dashboard.panels import panel, table, title
 from dashboard.views.shared import PREDICTION_NOTE, curated_cells, predicted_cells
 
@@ -42,7 +43,7 @@ def _predicted(id: str) -> None:
     with st.spinner("Scoring this site ..."):
         rows = session.query("top-diseases-all" if everything else "top-diseases", site=id)
     alone = (
-        " Nothing is known of this site, so these rest on its gene or sequence alone."
+        " With nothing known of this site, these rest on its gene or sequence alone."
         * (rows.rests_on != "site").any().item()
     )
     cells = predicted_cells(
@@ -59,7 +60,9 @@ def _curated(id: str) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         cells = {
-            "Kinase": lambda row: link("kinase", row.kinase, row.name) + seen_on(row.from_ortholog),
+            "Kinase": lambda row: (
+                link("kinase", row.kinase, row.name) + species(row.organism) + seen_on(row.from_ortholog)
+            ),
             "Shown": lambda row: "in vivo" if row.in_vivo else faint("in vitro only"),
         }
         table("Kinases", session.query("site-kinases", site=id), cells, "curated")
@@ -76,8 +79,8 @@ def _why(site: dict[str, Any], disease: dict[str, Any]) -> None:
     with st.container(border=True), st.spinner("Tracing the evidence ..."):
         paths = session.ask("explain", site["id"], disease["id"])
         about = (
-            f"{site['name']} in {disease['name']}: score {percent(paths.score[0])}, specificity {times(paths.specificity[0])}. "
-            "Strength is the factor by which a path raises the odds."
+            f"{site['name']} in {disease['name']}: score {percent(paths.score[0])}, specificity "
+            f"{times(paths.specificity[0])}. Strength is the factor by which a path raises the odds."
         )
         cells = {
             "Path": lambda row: row.reason,
@@ -109,7 +112,5 @@ def _evidence_graph(site: dict[str, Any], disease: dict[str, Any], paths: pd.Dat
             steps.append(Dot("disease", path.via_name, 2.7, row * 1.5, address("disease", id=path.via_id)))
         dots += steps
         chain = [start, *steps, end]
-        lines += [
-            (a, b, "curated" if b.kind == "disease" and a.kind != "disease" else "") for a, b in zip(chain, chain[1:])
-        ]
+        lines += [(a, b, "curated" if b.kind == "disease" and a.kind != "disease" else "") for a, b in pairwise(chain)]
     return drawing(dots, lines, 200, "Evidence graph", left=190)

@@ -22,7 +22,8 @@ NAMES = {
     "residue": "aminoacid ptmsiteaa residue aa",
     "flank": "sequencewindow ptmflankingregion flank flankingsequence flankingregion window site7aa motif sequence",
     "peptide": "peptide peptides annotatedsequence modifiedsequence peptidesequence sequence",
-    "probability": "localizationprob localisationprob localizationprobability bestlocalizationprobability ptmsiteprobability",
+    "probability": "localizationprob localisationprob localizationprobability bestlocalizationprobability "
+    "ptmsiteprobability",
     "modification": "ptmmodificationtitle modificationtype modification",
     "organism": "organism species pgorganisms",
     "decoy": "reverse decoy isdecoy",

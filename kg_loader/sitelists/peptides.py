@@ -10,7 +10,7 @@ _PHOSPHATE = re.compile(
 
 
 def parse_peptide(cell: str) -> tuple[str, set[int]]:
-    """The bare residues, and the offsets of those marked as phosphorylated: `AsK`, `AS(ph)K`, `[K].AS[Phospho]K.[R]`."""
+    """The bare residues, and the offsets of those with a phosphate: `AsK`, `AS(ph)K`, `[K].AS[Phospho]K.[R]`."""
     text = re.sub(r"^\[?[A-Z-]+]?\.(.+)\.\[?[A-Z-]+]?$", r"\1", cell.upper() if cell.islower() else cell)
     text = re.sub(r"p([STY])", lambda match: match[1].lower(), _PHOSPHATE.sub(lambda match: match[1].lower(), text))
     text = re.sub(r"\[[^]]*]|\([^()]*(\([^)]*\))?\)|^n|[^A-Za-z]", "", text)

@@ -173,8 +173,8 @@ class Towards:
     def grid(self, sites: np.ndarray) -> np.ndarray:
         """[sites, diseases, features]"""
         hubs = self.evidence.to_hubs[sites].tocoo()
-        counts = self._by_link(hubs, hubs.col, self.at_hubs).reshape(len(sites), len(LINKS), len(self.diseases), -1)
-        counts = counts.transpose(0, 2, 1, 3).reshape(len(sites), len(self.diseases), PATHS)
+        by_link = self._by_link(hubs, hubs.col, self.at_hubs).reshape(len(sites), len(LINKS), len(self.diseases), -1)
+        counts = by_link.transpose(0, 2, 1, 3).reshape(len(sites), len(self.diseases), PATHS)
         traits = self.evidence.site_traits[sites, None], self.traits[None]
         return np.concatenate([counts, *(np.broadcast_to(x, (*counts.shape[:2], x.shape[2])) for x in traits)], axis=2)
 

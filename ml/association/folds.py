@@ -39,14 +39,19 @@ def first_papers(pairs: pd.DataFrame) -> pd.Series:
 
 
 def by_paper(graph: Graph, seed: int = 0, count: int = FOLDS) -> Iterator[Fold]:
-    """A pair is held out with its first paper. Pairs that cite none could come from any, so they take no part."""
-    dated = graph.pairs[graph.pairs.pmids.map(len) > 0]
-    for part in parts(first_papers(dated), seed, count):
-        papers = set(chain(*dated.pmids[part]))
-        rest = dated[~part].assign(
-            pmids=[[each for each in cited if each not in papers] for cited in dated.pmids[~part]]
-        )
-        yield Fold(without_papers(graph, papers).with_edges(ASSOCIATED_WITH=rest[rest.pmids.map(len) > 0]), dated[part])
+    """A pair is held out with its first paper. One that cites none is never tested, and is hidden with any paper that
+    it may have come from: those of its site, and the first on its gene and disease.
+    """
+    pairs = graph.pairs.assign(gene=genes(graph.sites)[graph.pairs.source], paper=first_papers(graph.pairs))
+    dated, undated = pairs[pairs.paper != ""], pairs[pairs.paper == ""]
+    earliest = dated.sort_values("paper", key=lambda ids: ids.astype(int)).drop_duplicates(["gene", "target"])
+    likely_paper = undated[["gene", "target"]].merge(earliest, "left").paper.to_numpy()
+    for part in parts(dated.paper, seed, count):
+        papers, test, rest = set(chain(*dated.pmids[part])), dated[part], dated[~part]
+        rest = rest.assign(pmids=[[each for each in cited if each not in papers] for cited in rest.pmids])
+        unrelated = ~undated.source.isin(test.source) & ~pd.Series(likely_paper, undated.index).isin(papers)
+        train = pd.concat([rest[rest.pmids.map(len) > 0], undated[unrelated]])[graph.pairs.columns]
+        yield Fold(without_papers(graph, papers).with_edges(ASSOCIATED_WITH=train), test[graph.pairs.columns])
 
 
 def by_gene(graph: Graph, seed: int = 0, count: int = FOLDS) -> Iterator[Fold]:

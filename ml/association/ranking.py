@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from cypher.progress import track
-from ml.association.known import known_matrix, sites_with_evidence
+from ml.association.known import known_matrix
 from ml.association.mesh import generic_terms, restatements
 from ml.association.predictor import Predictor
 from ml.association.ranker import Ranker
@@ -63,7 +63,7 @@ def describe(
         "specificity": score / expit(predictor.log_odds(None, twins, diseases).astype(float)),
         "generic": generic_terms(graph)[diseases],
         "restates": restatements(graph)[twins, diseases] > 0,
-        "site_has_evidence": np.isin(twins, sites_with_evidence(graph)),
+        "rests_on": np.where(predictor.fame.sites[twins].any(axis=1), "site", "gene or sequence alone"),
     }
     return pd.DataFrame(table | (reasons_by_pair(predictor, twins, diseases) if reasons else {}))
 

@@ -23,6 +23,7 @@ def measure(graph: Graph, settings: TrainingSettings, encode: TextEncoder) -> di
     unit, split = ("papers", folds.by_paper) if folds.has_papers(graph) else ("genes", folds.by_gene)
     fold = [each for each in split(graph, 0, 5) if len(each.test)][-1]
     ranks, reliability = rank_pairs(fit_predictor(settings.model, fold.train, settings, encode), fold, graph)
+    reliability["expected"] *= (1 / 4) / (1 / 9)  # Scores are for one part in ten; this is one in five.
     trivial = pd.DataFrame([ranking_metrics(rank_pairs(fit(fold.train), fold, graph)[0]) for fit in BASELINES.values()])
     return {
         "held_out": f"{len(ranks):,} pairs, from a fifth of the {unit}",

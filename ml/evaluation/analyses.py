@@ -47,7 +47,8 @@ def _inside(scorer: DualViewScorer) -> dict[str, Any]:
     graph, network = scorer.graph, scorer.network.eval()
     sites = np.union1d(scorer.sites, graph.rows("Psite", [PAPERS_SITE]).clip(0))
     context = scorer.context(sites, scorer.diseases)
-    views, found = network(context), {}
+    views = network(context)
+    found: dict[str, Any] = {}
     found["view_weights"] = {
         label: dict(zip(network.views, network.view_weights(views[label]).mean((1, 2)).tolist())) for label in ENDS
     }

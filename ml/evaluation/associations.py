@@ -29,13 +29,14 @@ def evaluate(
 ) -> Result:
     """`count` limits the folds. The trivial baselines always take part."""
     trial, models = PROTOCOLS[name].prepare(inputs), list(dict.fromkeys([*models, *BASELINES]))
-    tables, reliability = [], {}
+    tables = []
+    reliability: dict[str, pd.DataFrame] = {}
     for number, fold in enumerate(islice((each for each in trial.folds if len(each.test)), count), 1):
         for model in models:
             with stage(f"{name}, fold {number}, {model}"):
                 table, bins = judge(fit_scorer(model, fold.train, settings, encode), fold, trial, model in BASELINES)
             tables.append(table.assign(model=model, fold=number))
-            if bins is not None and model not in BASELINES:
+            if bins is not None and model not in BASELINES and name == "papers":
                 reliability[model] = reliability.get(model, 0) + bins
     if not tables:
         raise PhosKGError(

@@ -64,7 +64,7 @@ def label_metrics(pairs: pd.DataFrame) -> dict[str, float]:
 def subsets(fold: Fold) -> dict[str, np.ndarray]:
     """Which of the held-out pairs belong to each part of the breakdown."""
     graph, sites, diseases = fold.train, fold.test.source.to_numpy(), fold.test.target.to_numpy()
-    annotated, gene, broader = annotation_counts(graph).any(axis=1)[sites], genes(graph.sites), broader_terms(graph)
+    annotated, gene, broader = annotation_counts(graph)[sites].sum(axis=1) > 0, genes(graph.sites), broader_terms(graph)
     on_disease_gene = np.isin(gene[sites], gene[graph.pairs.source])
     restated = (known_matrix(graph) @ (broader + broader.T))[sites, diseases] > 0
     generic = generic_terms(graph)[diseases]

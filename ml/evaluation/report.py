@@ -11,11 +11,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 _STYLE = """body {font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem}
-table {border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums} svg {max-width: 100%; height: auto}
+table {border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums}
+svg {max-width: 100%; height: auto}
 th, td {text-align: left; padding: .2rem .7rem; border-bottom: 1px solid #ddd} h2 {margin-top: 3rem}"""
-_METHOD = """A held-out pair is ranked among the labelled diseases (MRR, Hits@10) and among the sites that a run publishes
-for (Sites@50), without other known pairs and with ties at their mean rank. Values are means over folds with 95% t
-intervals; p is from a paired t test against the best trivial baseline. Folds share training data, so both are
+_METHOD = """A held-out pair is ranked among the labelled diseases (MRR, Hits@10) and among the sites that a run
+publishes for (Sites@50), without other known pairs and with ties at their mean rank. Values are means over folds with
+95% t intervals; p is from a paired t test against the best trivial baseline. Folds share training data, so both are
 optimistic. A protocol with one split is measured whole, and ten groups of genes stand in for its folds."""
 
 
@@ -107,15 +108,13 @@ def _analyses(found: dict[str, Any]) -> Iterator[str]:
     axes.legend()
     yield _svg(figure)
     if "mesh_agreement" in found:
-        yield _text(
-            "Agreement of cosine similarity with MeSH similarity. MeSH similarity is an input, so this proves little."
-        )
+        yield _text("Agreement of cosine similarity with MeSH similarity, which is an input, so this proves little.")
         yield _table([{"vectors": title, **values} for title, values in found["mesh_agreement"].items()])
     yield _title("Case studies")
     for case in found["case_studies"]:
         yield _text(
-            f"{case['disease']}, by {case['model']} trained without it: {sum(row['curated'] for row in case['top'])} of the "
-            f"top {len(case['top'])} are curated, beside {case['curated_of_most_studied']} of the most studied sites."
+            f"{case['disease']}, by {case['model']} trained without it: {sum(row['curated'] for row in case['top'])} "
+            f"of the top {len(case['top'])} are curated, beside {case['curated_of_most_studied']} of the most studied."
         )
         yield _table(case["top"])
 
