@@ -18,7 +18,7 @@ from kg_loader.files import source_files
 from kg_loader.readers import read_sources
 from kg_loader.tables import build_tables
 from kg_loader.write import write_tables
-from ml.export import PROPERTIES, read_graph
+from ml.graph import EDGE_COLUMNS, NODE_COLUMNS, read_graph
 from phoskg import PhosKG
 
 
@@ -76,12 +76,13 @@ def read_with_a_loop(db):
     rows = {}
     with db.driver.session(database=db.name) as session:
         for node in schema.NODES:
-            cells = ", ".join(f"n.{name}" for name in ["id", "name", *PROPERTIES.get(node.label, [])])
+            cells = ", ".join(f"n.{name}" for name in ["id", "name", *NODE_COLUMNS.get(node.label, [])])
             records = list(session.run(f"MATCH (n:{node.label}) RETURN {cells} ORDER BY n.id"))
             rows[node.label] = {record[0]: row for row, record in enumerate(records)}
         for edge in schema.LOADED_EDGES:
-            result = session.run(f"MATCH (a:{edge.source})-[:{edge.type}]->(b:{edge.target}) RETURN a.id, b.id")
-            [(rows[edge.source][a], rows[edge.target][b]) for a, b in result]
+            cells = ", ".join(["a.id", "b.id", *(f"r.{name}" for name in EDGE_COLUMNS.get(edge.type, []))])
+            result = session.run(f"MATCH (a:{edge.source})-[r:{edge.type}]->(b:{edge.target}) RETURN {cells}")
+            [(rows[edge.source][a], rows[edge.target][b], rest) for a, b, *rest in result]
 
 
 if __name__ == "__main__":

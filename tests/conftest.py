@@ -22,7 +22,7 @@ for name in list(os.environ):
     if name.startswith(("NEO4J_", "PHOSKG_")) and name not in ("PHOSKG_CACHE", "PHOSKG_MAVEN_URL"):
         del os.environ[name]
 
-QUICK = {"dual_view": {"inputs": 32, "hidden": 32, "epochs": 40}, "graphphos": {"epochs": 3}}
+QUICK = {"graphphos": {"epochs": 3}}
 
 
 @pytest.fixture(scope="session")

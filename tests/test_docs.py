@@ -6,7 +6,9 @@ import pytest
 from cypher.library import named_queries
 from docs.generate import PAGES
 
-QUERIES = (Path(__file__).parents[1] / "docs/queries.md").read_text(encoding="utf-8")
+QUERIES, API = (
+    (Path(__file__).parents[1] / f"docs/{name}.md").read_text(encoding="utf-8") for name in ("queries", "api")
+)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
@@ -18,10 +20,18 @@ def test_the_queries_page_lists_every_query_and_its_examples_run(trained, monkey
     assert all(f"| `{name}` |" in QUERIES for name in named_queries())
     monkeypatch.setenv("PHOSKG_HOME", str(trained[0].settings.home))
     monkeypatch.chdir(tmp_path)
+    pairs = trained[0].query("MATCH (s:Psite {organism: 'human'}) RETURN s.id AS site, s.position % 7 / 50.0 AS p")
+    pairs.to_csv("my_sites.csv", index=False)
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", QUERIES, re.DOTALL):
+    for example in re.findall(r"```python\n(.*?)```", API, re.DOTALL):
         exec(example, names)
-    assert len(names["sites"]) == 50
-    assert names["labels"].size(1) > 0
+    assert len(names["sites"]) == 50 and names["why"].reason[0] == names["sites"].reason[0]
+    assert names["findings"].phoskg_site.tolist() == pairs.site.tolist() and len(names["enriched"].terms)
+    assert (
+        [row["site"] for row in names["records"]]
+        == [row["site"] for row in names["rows"]]
+        == names["sites"].site.tolist()
+    )
+    assert names["losses"][-1] < 0.9 * names["losses"][0]
     [cypher] = re.findall(r"```cypher\n(.*?)```", QUERIES, re.DOTALL)
     assert len(trained[0].query(cypher, disease=names["disease"])) == 10

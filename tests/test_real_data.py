@@ -103,6 +103,11 @@ def test_known_numberings(written, node, node_of):
     assert node_of[written] == node
 
 
+def test_taus_isoform_numbers_on_the_canonical_accession_are_not_loaded(tables):
+    curated = set(tables["ASSOCIATED_WITH"].source)
+    assert "P10636-8_S396" in curated and curated.isdisjoint({"P10636_S396", "P10636_S235"})
+
+
 def test_a_mouse_site_stays_one_and_is_tied_to_the_human_one(tables):
     assert tables["Psite"].set_index("id").name["P31750_S473"] == "Akt1 S473 (mouse)"
     assert ("P31750_S473", "P31749_S473") in set(map(tuple, tables["ORTHOLOG_OF"].values))
@@ -155,3 +160,31 @@ def test_2019_then_2024_is_2024_alone_and_answers_by_any_name(shared, empty, sna
         assert empty.query("curated-diseases", site=site).name[0] == "Alzheimer Disease"
     subtype = empty.query("curated-sites", disease="HER2 positive breast cancer")
     assert any("HER2 positive breast cancer" in names for names in subtype.source_names)
+    assert (empty.node("disease", "alzheimers")["id"], empty.node("protein", "tau")["id"]) == ("MESH:D000544", "P10636")
+
+
+def test_researchers_site_lists(shared, empty, tmp_path):
+    for name in "psp", "uniprot", "sites":
+        (tmp_path / name).symlink_to(shared / "sources" / name)
+    empty.load(tmp_path)
+    lists = {path.stem: empty.read_sites(path) for path in (shared / "sitelists").iterdir()}
+    assert {name: sum(bool(row.sites) for row in found.outcomes) for name, found in lists.items()} == {
+        **{"maxquant_a": 150, "fragpipe_a": 200, "diann_a": 40, "spectronaut_site_mouse": 0, "phosr_a": 321},
+        **{
+            "ksea_a": 396,
+            "supplement_a": 362,
+            "cptac_a": pytest.approx(115, abs=4),
+            "cptac_c": pytest.approx(152, abs=4),
+        },
+    }
+    assert lists["spectronaut_site_mouse"].summary == {"other species": 140, "other modification": 10}
+    assert lists["cptac_a"].outcomes[0].status == "other numbering"  # AAAS s462 is UniProt's S495.
+    for name, column in ("maxquant_a", "Sequence window"), ("diann_a", "Sequence"):
+        found = lists[name]
+        for flanks, row in zip(found.table.column(found.table.find(column)), found.outcomes):
+            for site in row.sites:
+                around = found.sites[site]["window"][35 - 5 : 35 + 6]
+                middles = [flank[len(flank) // 2 - 5 :][:11] for flank in flanks.split(";")]
+                assert any(around[:6] == middle[:6] or around[5:] == middle[5:] for middle in middles)
+    typed = empty.read_sites(b"AKT1 S473\nP31749_S473\nAkt pSer473\np53-Ser15\ntau T217")
+    assert empty.annotate(typed).phoskg_site.tolist() == ["P31749_S473"] * 3 + ["P04637_S15", "P10636-8_T217"]

@@ -51,9 +51,11 @@ def _predicted(id: str) -> None:
             width=160,
         )
         everything = st.toggle("With restatements of narrower terms", key="all", bind="query-params")
+        varied = st.toggle("One site for each protein", key="varied", bind="query-params")
     rows = session.query("top-sites-all" if everything else "top-sites", disease=id)
     cells = predicted_cells("Site", lambda row: link("site", row.site, row.name), lambda row: (row.site, id))
     rows = rows[(rows.score >= score) & (rows.specificity >= lift)]
+    rows = rows[~rows.site.str.extract("([^-_]+)")[0].duplicated()] if varied else rows
     table(
         "Predicted sites",
         rows,

@@ -82,6 +82,8 @@ def _why(site: dict[str, Any], disease: dict[str, Any]) -> None:
             f"{site['name']} in {disease['name']}: score {percent(paths.score[0])}, specificity "
             f"{times(paths.specificity[0])}. Strength is the factor by which a path raises the odds."
         )
+        if "sources" in site and disease["id"] in set(session.query("curated-diseases", site=site["id"]).disease):
+            about = f"This pair is already curated, so it is no prediction. {about}"
         cells = {
             "Path": lambda row: row.reason,
             "Strength": lambda row: times(row.strength),

@@ -26,7 +26,7 @@ def kg(empty, sources, trained):
 def test_both_kinds_of_prediction_become_edges(trained):
     kg, run = trained
     stored = kg.query("MATCH (s)-[p:PREDICTED_ASSOCIATION]->(d) RETURN s.id AS site, d.id AS disease, p.score AS score")
-    expected = pd.read_parquet(run.predictions("dual-view"))[list(stored)]
+    expected = pd.read_parquet(run.predictions("ranker"))[list(stored)]
     assert sorted(map(tuple, stored.values)) == sorted(map(tuple, expected.values))
     assert kg.query(
         "MATCH (s)-[:PREDICTED_ASSOCIATION]->(d)<-[:ASSOCIATED_WITH]-()-[:ORTHOLOG_OF*0..1]->(s) RETURN s"

@@ -1,0 +1,99 @@
+"""A home: its settings, its database and its runs."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+
+from cypher.connection import Database, Login, connect
+from cypher.errors import PhosKGError
+from cypher.progress import say
+from cypher.server import EmbeddedServer
+from ml.runs import Run, list_runs
+from phoskg.querying import NO_RUN
+from phoskg.settings import read_settings
+
+if TYPE_CHECKING:
+    from kg_loader.site_index import SiteIndex
+    from ml.cache import EmbeddingCache
+
+
+class Home:
+    def __init__(self, **settings: Any) -> None:
+        self.settings = options = read_settings(**settings)
+        self.server = EmbeddedServer(
+            options.home / "neo4j", options.cache, options.maven_url, options.heap_mb, options.page_cache_mb
+        )
+        self._runs = options.home / "runs"
+        self._index: tuple[str, SiteIndex] | None = None
+
+    def status(self) -> dict[str, Any]:
+        """`complete`, `synthetic`, `loaded_at`, the last load's `report`, and the live `run` with its metrics."""
+        with self.database() as db:
+            state, run = db.state(), db.live_run()
+        return {
+            **{name: state.get(name) for name in ("complete", "synthetic", "loaded_at")},
+            "report": json.loads(state.get("report", "null")),
+            "run": run and run | {"metrics": json.loads(run["metrics"])},
+        }
+
+    def runs(self) -> list[dict[str, Any]]:
+        """Each run's record, oldest first, with `live` added."""
+        live = self.status()["run"] or {}
+        return [run.record | {"live": run.id == live.get("id")} for run in list_runs(self._runs)]
+
+    @contextmanager
+    def database(self) -> Iterator[Database]:
+        """A connection to the user's own server, or to the embedded one, which starts if need be."""
+        options = self.settings
+        if options.neo4j_uri:
+            password = options.neo4j_password.get_secret_value() if options.neo4j_password else ""
+            login = Login(options.neo4j_uri, options.neo4j_username, password, options.neo4j_database)
+        else:
+            login = self.server.start()
+        with connect(login) as db:
+            yield db
+
+    def _live_run(self, db: Database) -> Run:
+        if not (live := db.live_run()):
+            raise PhosKGError(NO_RUN)
+        return Run.open(self._runs / live["id"])
+
+    def _site_index(self) -> "SiteIndex":
+        from kg_loader.site_index import SiteIndex
+
+        with self.database() as db:
+            state = db.require_complete()
+            if not self._index or self._index[0] != state["tables"]:
+                self._index = state["tables"], SiteIndex(db)
+        return self._index[1]
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[Database]:
+        """One job at a time in a home; each first sweeps up after a killed one."""
+        from ml.publish import sweep
+
+        self.settings.home.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.settings.home / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            say("Waiting for another PhosKG command in this home to finish ...")
+            lock.acquire()
+        try:
+            with self.database() as db:
+                db.state()  # Refuses a newer format before anything is touched.
+                sweep(db)
+                yield db
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _embeddings(self) -> Iterator["EmbeddingCache"]:
+        from ml.cache import EmbeddingCache
+
+        cache = EmbeddingCache(self.settings.cache / "embeddings", int(self.settings.cache_gb * 2**30))
+        yield cache
+        cache.trim()
