@@ -29,7 +29,7 @@ def require_read_only(db: Database, query: str, parameters: Row) -> None:
         code = _QUOTED.sub(
             lambda quoted: quoted[0].strip("`") if re.fullmatch(r"`[\w.]+`", quoted[0]) else '""', details
         )
-        called = re.findall(r"(?:^|\bCALL )([\w.]+)" if operator == "ProcedureCall" else r"\bCALL ([\w.]+)", code)
+        called = re.findall(r"(?:\bCALL |ResolvedCall\()([\w.]+)", "CALL " * (operator == "ProcedureCall") + code)
         refused = [name for name in called if name not in ALLOWED_PROCEDURES]
         refused += [name for name in plugins if f"{name.lower()}(" in code.lower()]
         refused += [operator] * operator.startswith(_REFUSED_OPERATORS) + ["LoadCSV"] * ("LOAD CSV" in code)

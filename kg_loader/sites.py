@@ -80,7 +80,7 @@ class SiteResolver:
         """For a `name` that may be an accession or a gene symbol."""
         accession = clean_accession(name)
         is_symbol = self.proteome.of_gene(name, HUMAN) or not ACCESSION.fullmatch(accession)
-        if is_symbol and accession not in self.proteome.proteins:
+        if is_symbol and not self.proteome.by_entry.get(entry_of(accession)):
             gene, name = gene or name, ""
         return Mention(position, residue, name, gene, **rest)
 

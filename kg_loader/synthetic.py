@@ -178,7 +178,7 @@ def _sites(proteins: list[InventedProtein], rng: random.Random) -> dict[str, str
                 }
                 regulatory.append(site | place | terms | paper)
             for id, name in module.diseases.items():
-                draw = rng.random()
+                draw, paper = rng.random(), {"PMIDs": 900_000_000 + group + int(id[-1])}
                 finding = {"DISEASE": name.lower(), "ALTERATION": rng.choice(["increased", "increased", "decreased"])}
                 if draw < 0.15:
                     diseases.append(finding | site | place | paper)

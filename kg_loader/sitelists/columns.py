@@ -4,13 +4,14 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import isnan
 from pathlib import Path
 
 from cypher.errors import PhosKGError
 from kg_loader.files import SEPARATORS, Document, Header, clean, column_key, open_documents
 from kg_loader.matching import parse_flank
 from kg_loader.sitelists.notation import parse_sites
-from kg_loader.user_table import UserTable
+from kg_loader.user_table import UserTable, as_number
 
 # Column keys for each role, the most telling first.
 NAMES = {
@@ -110,7 +111,9 @@ def _headers(document: Document, columns: dict[str, str]) -> Iterator[Header]:
         others = sorted(SEPARATORS, key=line.count, reverse=True)
         for separator in ("\t" if "\t" in line else _NO_SEPARATOR, _NO_SEPARATOR, *others):
             cells = next(csv.reader([line], delimiter=separator), [])
-            if any(map(_is_site, cells)):
+            below = next(csv.reader(lines[number + 1 : number + 2], delimiter=separator), []) + [""] * len(cells)
+            # A sample's title, such as `WT_T0`, can look like a site, but has numbers below it.
+            if any(_is_site(cell) and isnan(as_number(under)) for cell, under in zip(cells, below)):
                 above = next((at for at in reversed(range(number)) if lines[at].strip(SEPARATORS + " \r\n")), None)
                 titles = [] if above is None else next(csv.reader([lines[above]], delimiter=separator))
                 if above is not None and len(titles) >= len(cells):

@@ -12,6 +12,7 @@ _WITH_OWNER = re.compile(
 )
 _ONE = re.compile(r"(Ser|Thr|Tyr|[STY])[- ]?(\d+)(?:\(([\d.]+)\))?", re.IGNORECASE)
 _DISCOVERER = re.compile(r"(?:([\w-]+) )?(\d+)x([\w>-]+) \[([^]]*)]", re.IGNORECASE)
+_CAPTION = re.compile(r"(?i)\b(table|tab|figure|fig|data|dataset|file|sheet)\b")  # Table S1 is no site.
 _MONTHS = {"mar": ("MARCH", "MARC"), "sep": ("SEPT", "SEP"), "oct": ("OCT",), "dec": ("DEC",)}
 _GREEK = str.maketrans("\u03b1\u03b2\u03b3\u03b4\u03b5\u03b6\u03b8\u03ba", "ABGDEZQK")
 MAX_CELL = 2000
@@ -44,7 +45,7 @@ def parse_sites(cell: str) -> list[Written]:
         return written
     if match := _PLACES_ALONE.fullmatch(cell):
         return [Written("", _places(match[1]))]
-    if match := _WITH_OWNER.fullmatch(cell):
+    if (match := _WITH_OWNER.fullmatch(cell)) and not _CAPTION.search(match[1]):
         return [Written(match[1].strip(), _places(match[2]))]
     parts = [parse_sites(part.strip()) for part in cell.split(";") if part.strip()] if ";" in cell else []
     return [each for part in parts for each in part] if all(part and part[0].owner for part in parts) else []

@@ -56,7 +56,12 @@ def test_marked_peptides(cell):
 
 @pytest.mark.parametrize(
     "text",
-    ["A1 S1\nB2 T2\n", "My hits\n\nA1 S1\r\nB2 T2", "Table 1\nid\tfc\nA1 S1\t2\n\t\nB2 T2\t3\n", "2,A1 S1\n3,B2 T2\n"],
+    [
+        "A1 S1\nB2 T2\n",
+        "My hits\n\nA1 S1\r\nB2 T2",
+        "Table S1\nid\tWT_T0\nA1 S1\t2\n\t\nB2 T2\t3\n",
+        "2,A1 S1\n3,B2 T2\n",
+    ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_site_column_is_found_with_or_without_a_header(text, encoding):

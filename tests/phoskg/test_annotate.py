@@ -49,7 +49,7 @@ def test_every_row_comes_back_with_its_cells_and_its_findings(kg, known, cli, tm
     assert out.phoskg_site.tolist() == [a.id, "", b.id]
     assert f"{a.disease} (up, PMID {a.pmid})" in out.phoskg_diseases[0]
     assert f"{a.disease} (opposite)" in out.phoskg_agreement[0] and f"{b.disease} (agrees)" in out.phoskg_agreement[2]
-    best = kg.query("top-diseases", site=a.id).iloc[0]
+    best = kg.query("top-diseases", site=a.id).fillna("").iloc[0]
     assert out.phoskg_predictions[0].startswith(best["name"]) and out.phoskg_reason[0] == best.reason
     assert out.phoskg_kinases[0].startswith("FAKEKIN") and float(out.phoskg_site_score[0]) > 0
     assert "also an input" in cli(kg, "annotate", tmp_path / "in.csv", "--out", tmp_path / "in.csv").stderr

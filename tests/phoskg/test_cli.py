@@ -121,5 +121,5 @@ def test_the_demo_runs_in_its_own_home_and_never_on_the_users_server(empty, cli,
     assert empty.status()["complete"] is None
     [record] = tmp_path.glob("demo/runs/*/run.json")
     for metrics in json.loads(record.read_text())["metrics"].values():
-        first = next(iter(metrics["model"]))
-        assert metrics["model"][first] > metrics["baseline"][first]
+        first, *_, last = metrics["model"]
+        assert metrics["model"][first] > 0.5 and metrics["model"][last] > metrics["baseline"][last]

@@ -138,6 +138,7 @@ def test_a_named_query_runs_as_it_is_and_starts_from_an_index(trained, named):
         "TERMINATE TRANSACTIONS 'none'",
         "CALL dbms.listConfig()",
         "CALL db.info()",
+        "RETURN [x IN [1] | EXISTS { CALL db.labels() YIELD label CALL db.info() YIELD name WHERE x = 1 RETURN name }]",
         "LOAD CSV FROM 'file:///none.csv' AS row RETURN row",
         "RETURN [x IN [1] | COUNT { LOAD CSV FROM 'file:///none.csv' AS row WITH row WHERE x = 1 RETURN row }]",
         "RETURN [x IN [1] | COLLECT { CALL `db`.`info`() YIELD name WHERE x = 1 RETURN name }]",
