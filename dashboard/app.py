@@ -6,7 +6,7 @@ from dashboard import access, session
 from dashboard.views import console, disease, explore, kinase, models, my_data, protein, search, site
 from phoskg import PhosKGError
 
-st.set_page_config(page_title="PhosKG", page_icon=":material/hub:", layout="wide")
+st.set_page_config(page_title="PhosKG", page_icon="🧬", layout="wide")
 st.html("<style>[data-testid=stMainBlockContainer] {padding: 4.5rem 3rem 3rem; max-width: 90rem}</style>")
 in_menu = {"Search": search, "Explore": explore, "My data": my_data, "Models": models, "Cypher": console}
 by_link = {"Disease": disease, "Site": site, "Protein": protein, "Kinase": kinase}

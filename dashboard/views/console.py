@@ -27,9 +27,11 @@ def show() -> None:
         )
         named, shared = library[name], st.query_params.get("of") == name
         with st.form(f"form {name}", border=False):
-            text = st.text_area("Query", st.query_params.get("text", named.text) if shared else named.text, 220, 10_000)
+            text = st.text_area(
+                "Query", st.query_params.get("text", named.text) if shared else named.text, 220, 10_000, f"text {name}"
+            )
             typed = {
-                each: st.text_input(f"${each}", st.query_params.get(each, "") if shared else "")
+                each: st.text_input(f"${each}", st.query_params.get(each, "") if shared else "", key=f"{each} {name}")
                 for each in named.parameters
             }
             if st.form_submit_button("Run", type="primary"):

@@ -84,11 +84,12 @@ def test_from_an_upload_to_its_enrichment_unseen_by_others(trained, generated, s
     expect(rows(other, "Findings")).to_have_count(1)
 
 
-def test_a_protein_has_its_plot_structure_and_scores_on_demand(site, visit):
+def test_a_protein_has_its_plot_structure_and_scores_on_demand(trained, site, visit):
     page = visit(f"{site}/protein?id=FAKE1")
     expect(page.get_by_test_id("stVegaLiteChart")).to_be_visible()
     expect(page.get_by_label("Structure", exact=True).and_(page.locator("canvas"))).to_be_visible()
-    page.goto(f"{site}/protein?id=MUS00001")
+    unscored = trained[0].query("MATCH (p:Protein) WHERE NOT EXISTS { (p)-[:PREDICTED_SITE]->() } RETURN p.id AS id")
+    page.goto(f"{site}/protein?id={unscored.id[0]}")
     page.get_by_text("Score its residues now").click()
     expect(rows(page, "Candidate sites")).to_have_count(5)
     page.goto(f"{site}/protein")
