@@ -111,7 +111,8 @@ class Document:
 
     def _records(self, lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
         rest = iter(lines[header.line :])
-        reader = csv.reader(rest, delimiter=header.separator, strict=True, skipinitialspace=header.separator != "\t")
+        spaced = header.separator != "\t" and any(title.startswith(" ") for title in header.titles)
+        reader = csv.reader(rest, delimiter=header.separator, strict=True, skipinitialspace=spaced)
         while (start := header.line + reader.line_num) < len(lines):
             try:
                 cells = next(reader)

@@ -66,6 +66,7 @@ class OnDemand:
         if paths.empty:
             paths = paths.reindex([0]).assign(reason=NO_PATH, strength=1.0, pmids="")
         return paths.assign(
+            reason=paths.reason.astype("str"),
             strength=paths.strength.round(2),
             pmids=[papers.split(";") if papers else [] for papers in paths.pmids],
             **pair.iloc[0][["score", "specificity", "rests_on"]],

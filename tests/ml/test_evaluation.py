@@ -89,6 +89,7 @@ def test_score_pairs_keeps_every_row_and_scores_an_unseen_site(trained, graph, c
 
 
 def test_every_protocol_and_analysis_reaches_a_self_contained_report(trained, benchmarks, sources, tmp_path):
+    shutil.rmtree(sources / "ptmd")
     older = sources / "psp/Disease-associated_sites"
     older.write_text("".join(older.read_text().splitlines(True)[:150]))
     kg = PhosKG(home=trained[0].settings.home, dual_view=TINY)
