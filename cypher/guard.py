@@ -11,7 +11,7 @@ from cypher.connection import Database, Row
 from cypher.errors import PhosKGError
 
 ALLOWED_PROCEDURES = {
-    *("db.labels", "db.relationshipTypes", "db.propertyKeys", "db.index.fulltext.queryNodes"),
+    *("dbms.components", "db.labels", "db.relationshipTypes", "db.propertyKeys", "db.index.fulltext.queryNodes"),
     *("db.schema.visualization", "db.schema.nodeTypeProperties", "db.schema.relTypeProperties"),
 }
 _REFUSED_OPERATORS = ("LoadCSV", "Show", "Terminate", "Administration", "TransactionApply", "TransactionForeach")
@@ -20,24 +20,24 @@ _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`')
 
 def require_read_only(db: Database, query: str, parameters: Row) -> None:
     summary = db.explain(query, parameters)
-    if summary.query_type != "r" or not summary.plan or summary.database == "system":
-        raise PhosKGError("Queries have read access only. To write or to administer, use another Neo4j client.")
     plugins = [row["name"] for row in db.read("SHOW USER DEFINED FUNCTIONS YIELD name")]
-    for step in _steps(summary.plan):
-        operator, details = step["operatorType"].partition("@")[0], step["args"].get("Details", "")
+    called, refused = [], []
+    for operator, code in _steps(summary.plan) if summary.plan else ():
         # A subquery inside an expression has no steps of its own: the plan prints it among the details.
-        code = _QUOTED.sub(
-            lambda quoted: quoted[0].strip("`") if re.fullmatch(r"`[\w.]+`", quoted[0]) else '""', details
-        )
-        called = re.findall(r"(?:\bCALL |ResolvedCall\()([\w.]+)", "CALL " * (operator == "ProcedureCall") + code)
-        refused = [name for name in called if name not in ALLOWED_PROCEDURES]
+        called += re.findall(r"(?:\bCALL |ResolvedCall\()([\w.]+)", "CALL " * (operator == "ProcedureCall") + code)
         refused += [name for name in plugins if f"{name.lower()}(" in code.lower()]
         refused += [operator] * operator.startswith(_REFUSED_OPERATORS) + ["LoadCSV"] * ("LOAD CSV" in code)
-        if refused:
-            raise PhosKGError(f"Queries have read access to the graph only, and this one uses {refused[0]}.")
+    if refused := refused + [name for name in called if name not in ALLOWED_PROCEDURES]:
+        raise PhosKGError(f"Queries have read access to the graph only, and this one uses {refused[0]}.")
+    # The server files any `dbms` procedure with schema changes, which themselves can call none.
+    if not summary.plan or summary.query_type not in (("r", "s") if called else ("r",)):
+        raise PhosKGError("Queries have read access only. To write or to administer, use another Neo4j client.")
 
 
-def _steps(step: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield step
+def _steps(step: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each operator, and its details without the text that the user quoted."""
+    details = step["args"].get("Details", "")
+    code = _QUOTED.sub(lambda quoted: quoted[0][1:-1] if re.fullmatch(r"`[\w.]+`", quoted[0]) else '""', details)
+    yield step["operatorType"].partition("@")[0], code
     for child in step.get("children", []):
         yield from _steps(child)
