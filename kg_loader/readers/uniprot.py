@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kg_loader.facts import Facts
-from kg_loader.files import Document, Row
+from kg_loader.files import Document, Row, clean
 from kg_loader.proteome import Protein, common_name
 from kg_loader.readers.ctd import gene_id
 from kg_loader.readers.layout import Layout, residue_letter, split, whole_number
@@ -58,7 +58,7 @@ def fasta_rows(document: Document) -> Iterator[tuple[int, Row]]:
     line = 1 + blank.count("\n")
     for record in records:
         header, _, sequence = record.partition("\n")
-        yield line, Row(header=header.strip(), sequence="".join(sequence.split()).upper().rstrip("*"))
+        yield line, Row(header=clean(header), sequence="".join(sequence.split()).upper().rstrip("*"))
         line += record.count("\n")
 
 

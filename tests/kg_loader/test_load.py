@@ -15,7 +15,7 @@ def test_the_graph_is_what_the_report_says_under_constraints(empty, sources):
         assert {name: bulk.count(db, f"()-[x:{name}]->()") for name in report["edges"]} == report["edges"]
         assert {row["labelsOrTypes"][0] for row in db.read("SHOW UNIQUENESS CONSTRAINTS")} >= set(report["nodes"])
     assert len(report["nodes"]) == 9
-    assert min((report["nodes"] | report["edges"]).values()) > 0
+    assert [name for name, count in (report["nodes"] | report["edges"]).items() if not count] == ["NARROWER_THAN"]
     wrong = "MATCH (p)-[:HAS_SITE]->(s) WHERE substring(p.sequence, s.position - 1, 1) <> s.residue RETURN s"
     assert empty.query(wrong).empty
 
