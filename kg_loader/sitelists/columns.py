@@ -114,14 +114,19 @@ def _headers(document: Document, columns: dict[str, str]) -> Iterator[Header]:
             below = next(csv.reader(lines[number + 1 : number + 2], delimiter=separator), []) + [""] * len(cells)
             # A sample's title, such as `WT_T0`, can look like a site, but has numbers below it.
             if any(_is_site(cell) and isnan(as_number(under)) for cell, under in zip(cells, below)):
-                above = next((at for at in reversed(range(number)) if lines[at].strip(SEPARATORS + " \r\n")), None)
-                titles = [] if above is None else next(csv.reader([lines[above]], delimiter=separator))
-                if above is not None and len(titles) >= len(cells):
-                    yield Header(above + 1, separator, titles, "")
-                else:
-                    names = ["site" if len(cells) == 1 else f"column {at}" for at in range(1, len(cells) + 1)]
-                    yield Header(number, separator, names, "")
+                yield _header_above(lines[:number], separator, len(cells))
                 return
+
+
+def _header_above(lines: list[str], separator: str, width: int) -> Header:
+    """The line with the most known names, which a row of units has not; else the nearest."""
+    known = set(" ".join(NAMES.values()).split())
+    rows = (next(csv.reader([line], delimiter=separator), []) for line in lines)
+    headers = [Header(number, separator, titles, "") for number, titles in enumerate(rows, 1) if len(titles) >= width]
+    if headers := [header for header in headers if "".join(header.titles).strip()]:
+        return max(headers, key=lambda header: (len(known.intersection(header.columns)), header.line))
+    names = ["site"] if width == 1 else [f"column {at}" for at in range(1, width + 1)]
+    return Header(len(lines), separator, names, "")
 
 
 def _roles(table: UserTable, columns: dict[str, str]) -> dict[str, int]:

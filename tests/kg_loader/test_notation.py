@@ -66,3 +66,8 @@ def test_marked_peptides(cell):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_site_column_is_found_with_or_without_a_header(text, encoding):
     assert read_site_table(text.encode(encoding), "list", {}, None).cells("site") == ["A1 S1", "B2 T2"]
+
+
+def test_a_row_of_units_is_not_the_header():
+    table = read_site_table(b"Index\tLocalization prob\n\t(share)\nA1_S1\t0.4\nB2_T2\t1\n", "list", {}, None)
+    assert table.cells("probability") == ["(share)", "0.4", "1"]
