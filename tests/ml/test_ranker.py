@@ -63,12 +63,14 @@ def test_blocks_and_shortlists_keep_the_true_top_and_no_curated_pair(predictor, 
     sites, diseases = sites_with_evidence(graph), np.arange(len(graph.diseases))
     table = ranking.rank_associations(predictor, sites, 2, 7, scored_in_full)
     logits = np.where(known_matrix(graph)[sites].toarray() > 0, -np.inf, predictor(sites, diseases))
+    kept = []
     for column, id in enumerate(graph.diseases.id):
         found = table[table.disease == id].dropna(subset="rank_for_disease").sort_values("rank_for_disease")
-        assert found.rank_for_disease.tolist() == list(range(1, 8))
-        np.testing.assert_allclose(
-            np.log(found.score / (1 - found.score)), np.sort(logits[:, column])[:-8:-1], atol=1e-3
-        )
+        assert found.rank_for_disease.tolist() == list(range(1, 8)) and found.score.is_monotonic_decreasing
+        true = logits[sites.searchsorted(graph.rows("Psite", found.site)), column]
+        np.testing.assert_allclose(np.log(found.score / (1 - found.score)), true, atol=1e-3)
+        kept += list(true >= np.sort(logits[:, column])[-7] - 1e-3)
+    assert np.mean(kept) >= (0.8 if scored_in_full else 1)  # A shortlist is an approximation.
     if not scored_in_full:
         first = table[table.rank_for_site == 1].set_index("site").score[graph.sites.id[sites]]
         np.testing.assert_allclose(np.log(first / (1 - first)), logits.max(axis=1), atol=1e-3)

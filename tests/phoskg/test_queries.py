@@ -103,7 +103,7 @@ def test_answers_from_the_live_run(trained):
     assert stored.reason[0] == best.reason and stored.strength.is_monotonic_decreasing
     assert stored[["reason", "pmids"]].equals(fresh[["reason", "pmids"]][: len(stored)])
     assert fresh.score[0] == pytest.approx(best.score, rel=1e-3)
-    protein = best.site.partition("_")[0]
+    protein = kg.query("MATCH (p)-[:PREDICTED_SITE]->() RETURN min(p.id) AS id").id[0]
     scores = kg.query("site-scores", protein=protein)
     assert kg.query("candidate-sites", protein=protein).site.tolist() == scores.site[~scores.known].tolist() != []
     [row] = kg.query("provenance").itertuples()
