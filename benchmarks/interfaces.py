@@ -34,6 +34,10 @@ PAGES = {
     "models": "Runs",
 }
 VISITORS = 20
+_FOLLOW = """(link, to) => {
+    link.setAttribute("href", to);
+    link.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}));
+}"""
 
 
 def median_seconds(action, *arguments, repeats=15):
@@ -60,9 +64,7 @@ async def drawn(page, address, path, by_link=False):
     start = time.perf_counter()
     if by_link:
         link = page.locator("a[data-inside]").first
-        await link.evaluate(
-            "(link, to) => { link.setAttribute('href', to); link.click(); }", path.replace("?q", "search?q")
-        )
+        await link.evaluate(_FOLLOW, path.replace("?q", "search?q"))
     else:
         await page.goto(f"{address}/{path}", timeout=0)
     await page.locator(f'[aria-label="{PAGES[path]}"]').wait_for(timeout=300_000)
@@ -75,8 +77,8 @@ async def time_pages(address):
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, paths = await browser.new_page(), list(PAGES)
         for path in paths:
-            loads, clicks = [await drawn(page, address, path) for _ in range(4)][1:], []
-            for _ in range(3):
+            loads, clicks = [await drawn(page, address, path) for _ in range(3)][1:], []
+            for _ in range(2):
                 await drawn(page, address, paths[4 if path != paths[4] else 5])
                 clicks.append(await drawn(page, address, path, by_link=True))
             print(f"{path}: by link {statistics.median(clicks):.2f} s, by address {statistics.median(loads):.2f} s")

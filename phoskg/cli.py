@@ -227,6 +227,7 @@ def query(
         columns = ["name", "parameters", "about"]
         rows = [{column: getattr(each, column) for column in columns} for each in library.values()]
     else:
+        _import_driver_alone()
         given = parse_pairs(param or [])
         columns, rows = _open().query_rows(text, given if text in library else {k: _typed(v) for k, v in given.items()})
     if format is Format.table:
@@ -236,6 +237,16 @@ def query(
             output.as_json(rows) + "\n" if format is Format.json else output.as_csv(columns, map(dict.values, rows)),
             end="",
         )
+
+
+def _import_driver_alone() -> None:
+    """The driver imports NumPy, pandas and Arrow if it can. That is a third of a query's time, for nothing."""
+    hidden = dict.fromkeys({"numpy", "pandas", "pyarrow"} - sys.modules.keys())
+    sys.modules.update(hidden)  # type: ignore[arg-type]
+    import neo4j  # noqa: F401
+
+    for name in hidden:
+        del sys.modules[name]
 
 
 def _typed(text: str) -> Any:
