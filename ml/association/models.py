@@ -56,7 +56,11 @@ def fit_predictor(name: str, graph: Graph, settings: TrainingSettings, encode: T
     network.fit(fold.test)
     if "label" in graph.pairs:
         return Predictor(graph, network, UNCALIBRATED)
-    sample = Sample.of(fold, Proposal.of(fold.train), np.random.default_rng(settings.seed))
+    # No held-out pair lies on a training gene, so those genes' sites would teach that a known site never gains one.
+    proposal, gene = Proposal.of(fold.train), genes(graph.sites)
+    proposal.sites *= ~np.isin(gene, gene[fold.train.pairs.source])
+    proposal.sites /= proposal.sites.sum()
+    sample = Sample.of(fold, proposal, np.random.default_rng(settings.seed))
     return Predictor(graph, network, calibrate([(sample, score_pairs(network, sample.sites, sample.diseases))]))
 
 
