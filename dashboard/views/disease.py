@@ -1,5 +1,7 @@
 """A disease: its predicted and curated sites, the kinases behind them, and its relatives."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from dashboard import session
@@ -20,7 +22,7 @@ def show() -> None:
         cells = {
             "Kinase": lambda row: link("kinase", row.kinase, row.name) + species(row.organism),
             "Here / in all": lambda row: f"{row.disease_sites} / {row.all_sites}",
-            "Sites": lambda row: named_links("site", list(map(list, zip(row.site_ids, row.sites))), 3),
+            "Sites": lambda row: named_links("site", row.site_ids, row.sites, 3),
         }
         table("Kinases of its sites", session.query("disease-kinases", disease=id), cells, "curated")
     with right:
@@ -32,24 +34,19 @@ def show() -> None:
         table("Related diseases", session.query("related-diseases", disease=id), cells)
 
 
+def _at_least(name: str, limits: list[float], words: Callable[[float], str]) -> float:
+    def label(limit: float) -> str:
+        return words(limit) if limit else "any"
+
+    return st.selectbox(
+        f"{name.title()} at least", [0, *limits], format_func=label, key=name, bind="query-params", width=160
+    )
+
+
 def _predicted(id: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        score = st.selectbox(
-            "Score at least",
-            [0, 0.0001, 0.001, 0.01, 0.1],
-            format_func=lambda score: percent(score) if score else "any",
-            key="score",
-            bind="query-params",
-            width=160,
-        )
-        lift = st.selectbox(
-            "Specificity at least",
-            [0, 1, 2, 5, 20],
-            format_func=lambda factor: times(factor) if factor else "any",
-            key="specificity",
-            bind="query-params",
-            width=160,
-        )
+        score = _at_least("score", [0.0001, 0.001, 0.01, 0.1], percent)
+        lift = _at_least("specificity", [1, 2, 5, 20], times)
         everything = st.toggle("With restatements of narrower terms", key="all", bind="query-params")
         varied = st.toggle("One site for each protein", key="varied", bind="query-params")
     rows = session.query("top-sites-all" if everything else "top-sites", disease=id)

@@ -13,6 +13,6 @@ def show() -> None:
     cells = {
         "Site": lambda row: link("site", row.site, row.name),
         "Shown": lambda row: "in vivo" if row.in_vivo else faint("in vitro only"),
-        "Curated diseases": lambda row: named_links("disease", list(map(list, zip(row.disease_ids, row.diseases)))),
+        "Curated diseases": lambda row: named_links("disease", row.disease_ids, row.diseases),
     }
     table("Sites", session.query("kinase-sites", kinase=id), cells, "curated")

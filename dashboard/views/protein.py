@@ -43,8 +43,8 @@ def show() -> None:
     cells = {
         "Site": lambda row: link("site", row.site, row.name),
         "Site score": lambda row: "" if row.score is None else badge(f"{row.score:.2f}", "predicted"),
-        "Kinases": lambda row: named_links("kinase", list(map(list, zip(row.kinase_ids, row.kinases))), 4),
-        "Curated diseases": lambda row: named_links("disease", list(map(list, zip(row.disease_ids, row.diseases))), 3),
+        "Kinases": lambda row: named_links("kinase", row.kinase_ids, row.kinases, 4),
+        "Curated diseases": lambda row: named_links("disease", row.disease_ids, row.diseases, 3),
     }
     trained = " The model learnt from this protein, which flatters its known sites." * bool(
         scores.get("seen_in_training", pd.Series()).any()

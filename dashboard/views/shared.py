@@ -16,11 +16,7 @@ PREDICTION_NOTE = (
 
 def predicted_cells(title: str, name: Callable[[Any], Markup], pair: Callable[[Any], tuple[str, str]]) -> Cells:
     def flags(row: Any) -> list[Markup]:
-        return [
-            badge(text)
-            for flag, text in {"generic": "generic", "restates": "restates"}.items()
-            if getattr(row, flag, False)
-        ]
+        return [badge(flag) for flag in ("generic", "restates") if getattr(row, flag, False)]
 
     return {
         "#": lambda row: row.rank,
@@ -41,7 +37,6 @@ def curated_cells(title: str, name: Callable[[Any], Markup]) -> Cells:
     }
 
 
-def named_links(page: str, nodes: list[list[str]], most: int = 6) -> Markup:
-    """`nodes` are pairs of id and name."""
-    more = [faint(f"and {len(nodes) - most} more")] if len(nodes) > most else []
-    return joined([*(link(page, id, name) for id, name in nodes[:most]), *more], " · ")
+def named_links(page: str, ids: list[str], names: list[str], most: int = 6) -> Markup:
+    more = [faint(f"and {len(ids) - most} more")] if len(ids) > most else []
+    return joined([*(link(page, id, name) for id, name in zip(ids[:most], names)), *more], " · ")
