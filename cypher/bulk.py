@@ -29,7 +29,7 @@ def read_nodes(db: Database, label: str, properties: list[str]) -> pd.DataFrame:
     """The loaded nodes, sorted by id, with `handle`, `id` and `properties`."""
     cells = ", ".join(f"n.{name}" for name in ["id", *properties])
     query = f"MATCH (n) WHERE id(n) IN $handles AND {loaded('n')} RETURN collect([id(n), {cells}]) AS rows"
-    rows = [row for part in _in_parts(db, label, query, NODES_PER_READ) for row in part["rows"]]
+    rows = [row for part in in_parts(db, handles(db, f"(n:{label})"), query, NODES_PER_READ) for row in part["rows"]]
     return pd.DataFrame(rows, columns=["handle", "id", *properties]).sort_values("id", ignore_index=True)
 
 
@@ -42,7 +42,8 @@ def read_edges(db: Database, edge: Edge, **columns: str) -> pd.DataFrame:
         parts = iter(db.read(f"MATCH (a)-[r:{edge.type}]->(b) WHERE {loaded('r')} RETURN {lists}"))
     else:
         query = f"MATCH (a) WHERE id(a) IN $handles MATCH (a)-[r:{edge.type}]->(b) WHERE {loaded('r')} RETURN {lists}"
-        parts = _in_parts(db, edge.source, query, max(1, count(db, f"(x:{edge.source})") * EDGES_PER_READ // size))
+        sources = handles(db, f"(n:{edge.source})")
+        parts = in_parts(db, sources, query, max(1, len(sources) * EDGES_PER_READ // size))
     return pd.concat(map(pd.DataFrame, parts), ignore_index=True).astype({"source": np.int64, "target": np.int64})
 
 
@@ -62,7 +63,12 @@ def count(db: Database, pattern: str) -> int:
     return db.read(f"MATCH {pattern} RETURN count(x) AS n")[0]["n"]
 
 
-def _in_parts(db: Database, label: str, query: str, size: int) -> Iterator[dict[str, Any]]:
-    handles = db.read(f"MATCH (n:{label}) RETURN collect(id(n)) AS handles")[0]["handles"]
-    for start in range(0, len(handles), size):
-        yield db.read(query, handles=handles[start : start + size])[0]
+def handles(db: Database, pattern: str) -> list[int]:
+    """Of each `n` that matches."""
+    return db.read(f"MATCH {pattern} RETURN collect(id(n)) AS handles")[0]["handles"]
+
+
+def in_parts(db: Database, nodes: list[int], query: str, size: int) -> Iterator[dict[str, Any]]:
+    """The rows of `query` for `size` of the nodes at a time, which it reads as `$handles`."""
+    for start in range(0, len(nodes), size):
+        yield from db.read(query, handles=nodes[start : start + size])

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import neo4j
 
 from cypher import schema
-from cypher.errors import PhosKGError
+from cypher.errors import PhosKGError, Unavailable
 from cypher.progress import track
 
 if TYPE_CHECKING:
@@ -89,11 +89,13 @@ class Database:
         )
 
     def live_run(self) -> Row | None:
-        rows = self.read("MATCH (r:Run {current: true}) RETURN properties(r) AS run")
+        rows = self.read("MATCH (r:Run {current: true, has_edges: true}) RETURN properties(r) AS run")
         return rows[0]["run"] if rows else None
 
     def require_complete(self) -> Row:
         state = self.state()
+        if state.get("restoring"):
+            raise PhosKGError("A restore has not finished. Run `phoskg db restore FILE --overwrite`.")
         if not state.get("complete"):
             cause = "The last load has not finished" if state else "The graph is empty"
             raise PhosKGError(f"{cause}. Run `phoskg load --sources DIR`.")
@@ -124,6 +126,6 @@ def connect(login: Login) -> Iterator[Database]:
             f"Neo4j at {login.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
         ) from error
     except (neo4j.exceptions.DriverError, neo4j.exceptions.ConfigurationError) as error:
-        raise PhosKGError(f"No connection to Neo4j at {login.uri}: {error}. See `phoskg db status`.") from error
+        raise Unavailable(f"No connection to Neo4j at {login.uri}: {error}. See `phoskg db status`.") from error
     except neo4j.exceptions.Neo4jError as error:
         raise PhosKGError(f"Neo4j refused: {error.message}") from error

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WINDOW_RADIUS = 35
 WINDOW_PAD = "_"
 HUMAN = "human"
 
-# Everything a load writes carries a hash of its content under this name. What lacks it is the user's.
+# Everything a load writes carries a hash of its content under this name, and a candidate site a zero. What lacks it is
+# the user's.
 DIGEST = "phoskg_digest"
 WITHDRAWN = "Withdrawn"
 
@@ -65,6 +66,7 @@ NODES = (
             "synonyms": "other and older gene symbols",
             "sequence": "absent if none was loaded",
             "structure": "bytes: C-beta x, y, z and pLDDT of each residue, as little-endian float32; NaN in gaps",
+            "backbone": "bytes, likewise: x, y, z of N, C-alpha, C and O",
             **_ORGANISM,
         },
     ),
@@ -197,6 +199,8 @@ OTHER_NODES = (
             "synthetic": "true if loaded from generated sources",
             "loaded_at": "time of the last complete load",
             "report": "JSON: that load's report",
+            "folder": "where that load's sources were, which `retrain` reads by default",
+            "restoring": "true while a restore is under way, or after one was killed",
             "inputs": "hash of that load's files and code",
             "tables": "JSON: a hash for each label and edge type",
         },
@@ -221,3 +225,8 @@ INDEXES = (
 def loaded(variable: str) -> str:
     """A Cypher condition: a load wrote this node or edge and has not withdrawn it."""
     return f"{variable}.{DIGEST} IS NOT NULL"
+
+
+# The candidates `c` that PhosKG made, and on which no prediction and nothing of a user's hangs.
+UNUSED_CANDIDATES = f"""MATCH (c:CandidateSite)
+    WHERE {loaded("c")} AND NOT EXISTS {{ (c)--() }} AND size(labels(c)) = 1 AND size(keys(c)) = 3"""

@@ -10,6 +10,8 @@ from kg_loader.report import Skip
 
 SEED = 10
 MIN_IDENTITY = 0.9
+BACKBONE = ("N", "CA", "C", "O")
+WIDTH = 4 + 3 * len(BACKBONE)
 _ALIGNER = PairwiseAligner(
     mode="global", match_score=2, mismatch_score=-2, open_gap_score=-6, extend_gap_score=-0.05, end_gap_score=0
 )
@@ -18,7 +20,7 @@ _ALIGNER = PairwiseAligner(
 @dataclass
 class Chain:
     sequence: str  # Of the residues that have coordinates.
-    atoms: np.ndarray  # [residues, 4]: C-beta x, y, z and pLDDT.
+    atoms: np.ndarray  # [residues, WIDTH]: C-beta x, y, z, pLDDT, and x, y, z of each of BACKBONE.
 
     @property
     def seeds(self) -> list[str]:
@@ -27,7 +29,7 @@ class Chain:
         return [self.sequence[start : start + SEED] for start in range(0, last + 1, max(1, last // 7))]
 
     def on(self, sequence: str) -> np.ndarray | None:
-        """[residues, 4] with NaN where the chain has nothing, or None if it is not this protein."""
+        """[residues, WIDTH] with NaN where the chain has nothing, or None if it is not this protein."""
         if sequence == self.sequence:
             return self.atoms
         if not any(seed in sequence for seed in self.seeds):
@@ -36,13 +38,18 @@ class Chain:
         same = [(a, b) for a, b in zip(there, here) if min(a, b) >= 0 and sequence[a] == self.sequence[b]]
         if len(same) < MIN_IDENTITY * len(self.sequence):
             return None
-        placed = np.full((len(sequence), 4), np.nan, "<f4")
+        placed = np.full((len(sequence), WIDTH), np.nan, "<f4")
         placed[[a for a, _ in same]] = self.atoms[[b for _, b in same]]
         return placed
 
 
-def resolved(placed: np.ndarray | bytes | None) -> int:
-    return 0 if placed is None else int(np.isfinite(np.frombuffer(placed, "<f4")[::4]).sum())
+def resolved(placed: np.ndarray | None) -> int:
+    return 0 if placed is None else int(np.isfinite(placed[:, 0]).sum())
+
+
+def packed(placed: np.ndarray | None) -> tuple[bytes | None, bytes | None]:
+    """A protein's `structure` and `backbone`, as the schema has them."""
+    return (None, None) if placed is None else (placed[:, :4].tobytes(), placed[:, 4:].tobytes())
 
 
 def read_chains(text: str) -> list[Chain]:
@@ -64,7 +71,12 @@ def read_chains(text: str) -> list[Chain]:
         ]
         # A modified residue's code is its parent's in lower case, so SEP reads as S, and its phosphate is never seen.
         letters = "".join(gemmi.find_tabulated_residue(residue.name).one_letter_code for residue, _ in found)
-        atoms = [(*atom.pos.tolist(), 100 if certain else atom.b_iso) for _, atom in found]
+        atoms = [(*atom.pos.tolist(), 100 if certain else atom.b_iso, *_backbone(residue)) for residue, atom in found]
         if len(found) >= SEED:
             chains.append(Chain(letters.upper().replace(" ", "X"), np.array(atoms, "<f4")))
     return chains
+
+
+def _backbone(residue: gemmi.Residue) -> list[float]:
+    atoms = (residue.find_atom(name, "*") for name in BACKBONE)
+    return [value for atom in atoms for value in (atom.pos.tolist() if atom else [np.nan] * 3)]

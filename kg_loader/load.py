@@ -29,10 +29,14 @@ def load(db: Database | None, folder: Path, allow_shrink: bool = False) -> Repor
     files = source_files(folder)
     if not db:
         return _prepare(folder, files)[1]
-    state, inputs = db.state(), _fingerprint(files)
+    state, inputs, place = db.state(), _fingerprint(files), str(folder.resolve())
+    if state.get("restoring"):
+        db.require_complete()
     last = json.loads(state.get("report", "{}"))
     sizes = {name: size for name, (_, size) in json.loads(state.get("tables", "{}")).items()}
     if state.get("complete") and state["inputs"] == inputs and sizes == table_sizes(db):
+        if state.get("folder") != place:
+            db.set_state(folder=place)
         return last | {"changes": {}}
 
     tables, report = _prepare(folder, files)
@@ -43,6 +47,7 @@ def load(db: Database | None, folder: Path, allow_shrink: bool = False) -> Repor
     db.set_state(
         complete=True,
         inputs=inputs,
+        folder=place,
         report=json.dumps(report),
         synthetic=report["synthetic"],
         loaded_at=datetime.now(UTC).isoformat(timespec="seconds"),

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from cypher.schema import HUMAN
 
 # PSP's words for the species that UniProt names in Latin.
@@ -41,7 +43,7 @@ class Protein:
     organism: str = ""
     synonyms: list[str] = field(default_factory=list)
     gene_ids: list[str] = field(default_factory=list)
-    structure: bytes | None = None
+    structure: np.ndarray | None = None
 
 
 class Proteome:

@@ -18,6 +18,7 @@ from cypher.schema import WINDOW_PAD
 MIN_IDENTITY = 0.5
 NEAREST_SITES = 20
 KMER = 5
+SHARED_KMERS = 2  # Nine in ten pairs that share any share just one, by chance.
 # A k-mer pairs a window with this many others at most, so repeats cannot make the work quadratic.
 PAIRED_PER_KMER = 40
 BLOCK = 5000
@@ -57,7 +58,7 @@ def _plausible_pairs(texts: np.ndarray) -> Iterator[np.ndarray]:
     for start in track(range(0, len(texts), BLOCK), "shared k-mers"):
         shared = (buckets[start : start + BLOCK] @ members).tocoo()
         pairs = np.stack([shared.row + start, shared.col])
-        pairs = pairs[:, pairs[0] < pairs[1]]
+        pairs = pairs[:, (pairs[0] < pairs[1]) & (shared.data >= SHARED_KMERS)]
         # No alignment has more identical columns than the longest common subsequence.
         bound = process.cpdist(texts[pairs[0]], texts[pairs[1]], scorer=LCSseq.similarity, workers=-1)
         yield pairs[:, bound >= MIN_IDENTITY * lengths[pairs].max(axis=0)]
@@ -72,7 +73,7 @@ def _kmer_buckets(texts: np.ndarray, order: np.ndarray) -> sparse.csr_array:
         codes = codes * 32 + letters[:, offset : offset + codes.shape[1]]
     whole = letters[:, KMER - 1 :] > 0
     by_kmer = sparse.csr_array(
-        (np.ones(whole.sum(), dtype=bool), (codes[whole], np.nonzero(whole)[0].astype(np.int32)))
+        (np.ones(whole.sum(), dtype=np.uint8), (codes[whole], np.nonzero(whole)[0].astype(np.int32)))
     )
     starts, sizes = by_kmer.indptr[:-1], np.diff(by_kmer.indptr)
     first = (np.arange(by_kmer.nnz) - np.repeat(starts[sizes > 0], sizes[sizes > 0])) % PAIRED_PER_KMER == 0

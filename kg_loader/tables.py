@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 from cypher import schema
+from kg_loader.chains import packed
 from kg_loader.facts import Evidence, Facts
 from kg_loader.similarity import lineage, similar_diseases, similar_sites
 from kg_loader.site_nodes import SiteNodes
@@ -64,7 +65,15 @@ def _protein_side(sites: SiteNodes) -> dict[str, list]:
     return {
         "Psite": list(sites.rows.values()),
         "Protein": [
-            (p.accession, p.name, p.gene or None, p.synonyms, p.sequence or None, p.structure, p.organism or None)
+            (
+                p.accession,
+                p.name,
+                p.gene or None,
+                p.synonyms,
+                p.sequence or None,
+                *packed(p.structure),
+                p.organism or None,
+            )
             for p in proteins
         ],
         "HAS_SITE": [(row["protein"], id) for id, row in sites.rows.items()],

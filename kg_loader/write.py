@@ -143,4 +143,4 @@ def _drop_outdated_predictions(db: Database) -> None:
         MATCH (site:Psite {{canonical_id: candidate.id}}) WHERE {loaded("site")}
         CREATE (protein)-[moved:PREDICTED_SITE]->(site) SET moved = properties(p) DELETE p"""
     )
-    db.write("MATCH (c:CandidateSite) WHERE NOT EXISTS { (c)--() } DELETE c")
+    db.write(f"{schema.UNUSED_CANDIDATES} DELETE c")

@@ -1,15 +1,16 @@
 """Embeddings on disk, under a size cap."""
 
 import hashlib
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from torch import Tensor
+
+from cypher.atomic import replacing
 
 
 @dataclass(frozen=True)
@@ -17,18 +18,26 @@ class EmbeddingCache:
     folder: Path
     max_bytes: int
 
+    def __reduce__(self) -> tuple:
+        return NoCache, (self.folder, 0)  # Another machine has another disk.
+
+    def __contains__(self, key: str) -> bool:
+        return self._path(key).exists()
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()}.safetensors"
+
     def get(self, key: str, compute: Callable[[], Tensor]) -> Tensor:
         """In half precision whether cached or not, so that results never depend on the cache."""
-        path = self.folder / f"{hashlib.sha256(key.encode()).hexdigest()}.safetensors"
+        path = self._path(key)
         with suppress(FileNotFoundError, SafetensorError):
             value = load(path.read_bytes())["value"]
             path.touch()
             return value
         value = compute().half().cpu().contiguous()
         self.folder.mkdir(parents=True, exist_ok=True)
-        pending = self.folder / uuid.uuid4().hex
-        save_file({"value": value}, pending)
-        pending.replace(path)
+        with replacing(path) as pending:
+            pending.write_bytes(save({"value": value}))
         return value
 
     def trim(self) -> None:
@@ -39,3 +48,11 @@ class EmbeddingCache:
                 total += path.stat().st_size
                 if total > self.max_bytes:
                     path.unlink()
+
+
+class NoCache(EmbeddingCache):
+    def __contains__(self, key: str) -> bool:
+        return False
+
+    def get(self, key: str, compute: Callable[[], Tensor]) -> Tensor:
+        return compute().half().cpu()

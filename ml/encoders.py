@@ -1,5 +1,7 @@
 """Pretrained encoders for names and for protein sequences. Each takes a hub name or a folder."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,27 +17,43 @@ from ml.device import half_precision
 
 NAMES_PER_BATCH = 256
 NAME_TOKENS = 48
-WINDOW = 510
-OVERLAP = 64
+CPU_TOKENS = 768
+GPU_TOKENS = 32_768
+GPU_PROTEINS = 256
 
 
+@dataclass
 class _Encoder:
-    def __init__(self, name: str, device: torch.device, cache: EmbeddingCache, layers: int | None = None) -> None:
-        self.name, self.device, self.cache, self.layers = name, device, cache, layers
+    name: str
+    device: torch.device
+    cache: EmbeddingCache
+    layers: int | None = None
+
+    def __post_init__(self) -> None:
         # A folder's model can be replaced under the same name.
-        files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-        self.precision = half_precision(device)
-        self.key = repr((name, layers, self.precision, [(file.name, file.stat().st_mtime_ns) for file in files]))
+        self.on_hub = not Path(self.name).is_dir()
+        files = [] if self.on_hub else sorted(Path(self.name).iterdir())
+        self.precision = half_precision(self.device)
+        self.key = repr(
+            (self.name, self.layers, self.precision, [(file.name, file.stat().st_mtime_ns) for file in files])
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_loaded": self._loaded}  # A worker may have neither the folder nor the hub.
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         import transformers
+        from huggingface_hub import try_to_load_from_cache
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(self.name)
-            model = transformers.AutoModel.from_pretrained(self.name, dtype=torch.float32)
+            # Once it is here, the hub is not asked again: that is slow, and slower still offline.
+            local = isinstance(try_to_load_from_cache(self.name, "model.safetensors"), str) if self.on_hub else True
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, local_files_only=local)
+            with torch.random.fork_rng([]):  # Else a seed would give another run when the embeddings are cached.
+                model = transformers.AutoModel.from_pretrained(self.name, dtype=torch.float32, local_files_only=local)
         except (OSError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise PhosKGError(
@@ -43,6 +61,9 @@ class _Encoder:
             ) from error
         if self.layers:
             model.encoder.layer = model.encoder.layer[: self.layers]
+        for module in model.modules():
+            if self.precision and isinstance(module, torch.nn.Linear):
+                module.to(self.precision)  # Once, where autocast would do it for each batch.
         return tokenizer, model.to(self.device).eval()
 
     @torch.no_grad()
@@ -70,22 +91,43 @@ class TextEncoder(_Encoder):
         return vectors
 
 
+@dataclass
 class ProteinEncoder(_Encoder):
+    window: int = 254
+
     def __call__(self, sequence: str) -> Tensor:
         """[residues, width] in half precision."""
-        return self.cache.get(repr((self.key, sequence)), lambda: self._encode(sequence))
+        return next(self.each([sequence]))
 
-    def _encode(self, sequence: str) -> Tensor:
-        """Long proteins go in overlapping windows that fade into each other."""
-        windows = max(1, -(-(len(sequence) - OVERLAP) // (WINDOW - OVERLAP)))
-        size = -(-(len(sequence) + (windows - 1) * OVERLAP) // windows)
-        steps = torch.arange(1, size + 1, device=self.device)
-        fade = torch.minimum(steps, steps.flip(0)).clamp(max=OVERLAP)[:, None]
-        total = torch.zeros(len(sequence), self._loaded[1].config.hidden_size, device=self.device)
-        weight = torch.zeros(len(sequence), 1, device=self.device)
-        for start in np.linspace(0, len(sequence) - size, windows).round().astype(int):
+    def each(self, sequences: Sequence[str]) -> Iterator[Tensor]:
+        """A GPU takes many proteins at once. A CPU gains nothing by that, and alone a protein repeats to the bit."""
+        together = GPU_PROTEINS if self.device.type == "cuda" else 1
+        for start in range(0, len(sequences), together):
+            keys = {text: repr((self.key, self.window, text)) for text in sequences[start : start + together]}
+            missing = [text for text, key in keys.items() if key not in self.cache]
+            fresh = dict(zip(missing, self.encode(missing))) if missing else {}
+            for text in sequences[start : start + together]:
+                yield self.cache.get(keys[text], lambda: fresh[text] if text in fresh else self.encode([text])[0])  # noqa: B023
+
+    def encode(self, sequences: list[str]) -> list[Tensor]:
+        """Uncached. Long proteins go in overlapping windows that fade into each other, batched by length."""
+        overlap, width = round(self.window / 8), self._loaded[1].config.hidden_size
+        windows = []
+        for number, sequence in enumerate(sequences):
+            count = max(1, -(-(len(sequence) - overlap) // (self.window - overlap)))
+            size = -(-(len(sequence) + (count - 1) * overlap) // count)
+            windows += [(size, number, at) for at in np.linspace(0, len(sequence) - size, count).round().astype(int)]
+        windows.sort()
+        totals = [torch.zeros(len(sequence), width, device=self.device) for sequence in sequences]
+        weights = [torch.zeros(len(sequence), 1, device=self.device) for sequence in sequences]
+        per_batch = max(1, (GPU_TOKENS if self.device.type == "cuda" else CPU_TOKENS) // self.window)
+        for start in range(0, len(windows), per_batch):
+            batch = windows[start : start + per_batch]
             # ProtBERT wants spaces between residues, and ESM ignores them.
-            states, _ = self._states([" ".join(sequence[start : start + size])])
-            total[start : start + size] += states[0, 1 : size + 1] * fade
-            weight[start : start + size] += fade
-        return total / weight
+            states, _ = self._states([" ".join(sequences[number][at : at + size]) for size, number, at in batch])
+            for (size, number, at), state in zip(batch, states):
+                steps = torch.arange(1, size + 1, device=self.device)
+                fade = torch.minimum(steps, steps.flip(0)).clamp(max=overlap)[:, None]
+                totals[number][at : at + size] += state[1 : size + 1] * fade
+                weights[number][at : at + size] += fade
+        return [total / weight for total, weight in zip(totals, weights)]

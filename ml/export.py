@@ -7,6 +7,7 @@ import torch
 from torch_geometric.data import HeteroData
 
 from cypher import schema
+from cypher.atomic import replacing
 from ml.encoders import TextEncoder
 from ml.graph import EDGES, ENDS, NODE_COLUMNS, Graph
 from ml.residues import blosum62, tokens
@@ -46,10 +47,8 @@ def to_hetero_data(graph: Graph, encode: TextEncoder) -> HeteroData:
 
 
 def save_export(data: HeteroData, path: Path) -> None:
-    pending = path.with_name(f".{path.name}.tmp")
-    with pending.open("wb") as stream:
+    with replacing(path) as pending, pending.open("wb") as stream:
         torch.save(data.to_dict(), stream)
-    pending.replace(path)
 
 
 def _add_site_features(data: HeteroData) -> None:
@@ -63,3 +62,4 @@ def _pack_structures(data: HeteroData) -> None:
     proteins = data["Protein"]
     proteins.structure_ptr = torch.tensor([0, *(len(packed) // 16 for packed in proteins.structure)]).cumsum(0)
     proteins.structure = torch.tensor(np.frombuffer(b"".join(proteins.structure), "<f4")).view(-1, 4)
+    del proteins.backbone

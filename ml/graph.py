@@ -19,7 +19,7 @@ from ml.matrices import as_matrix
 EDGES = {edge.type: edge for edge in schema.LOADED_EDGES}
 NODE_COLUMNS = {
     "Psite": ["window", "gene", "organism", "canonical_id", "protein", "position"],
-    "Protein": ["gene", "organism", "sequence", "structure"],
+    "Protein": ["gene", "organism", "sequence", "structure", "backbone"],
     "Disease": ["tree_numbers"],
 }
 EDGE_COLUMNS = {
@@ -55,11 +55,16 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        total = hashlib.sha256()
-        for table in *self.nodes.values(), *self.edges.values():
-            for _, cells in table.items():
-                total.update(cells.to_numpy().tobytes() if cells.dtype.kind in "bif" else repr(cells.tolist()).encode())
-        return total.hexdigest()
+        return hashlib.sha256(repr(self.column_hashes).encode()).hexdigest()
+
+    @cached_property
+    def column_hashes(self) -> dict[str, str]:
+        hashes = {}
+        for name, table in (self.nodes | self.edges).items():
+            for column, cells in table.items():
+                content = cells.to_numpy().tobytes() if cells.dtype.kind in "bif" else repr(cells.tolist()).encode()
+                hashes[f"{name}.{column}"] = hashlib.sha256(content).hexdigest()
+        return hashes
 
     def with_edges(self, **edges: pd.DataFrame) -> Self:
         return replace(self, edges=self.edges | {name: table.reset_index(drop=True) for name, table in edges.items()})
@@ -96,8 +101,13 @@ class Graph:
     @classmethod
     def load(cls, folder: Path, synthetic: bool) -> Self:
         """Without the sites' windows."""
-        nodes = {node.label: pd.read_parquet(folder / f"{node.label}.parquet") for node in schema.NODES}
+        nodes = {node.label: load_nodes(folder, node.label) for node in schema.NODES}
         return cls(nodes, {name: pd.read_parquet(folder / f"{name}.parquet") for name in EDGES}, synthetic)
+
+
+def load_nodes(folder: Path, label: str) -> pd.DataFrame:
+    table = pd.read_parquet(folder / f"{label}.parquet")
+    return table.assign(backbone=b"") if label == "Protein" and "backbone" not in table else table  # Format 1.
 
 
 def read_graph(db: Database) -> Graph:
@@ -109,8 +119,8 @@ def read_graph(db: Database) -> Graph:
     }
     rows = {label: pd.Index(table.pop("handle")) for label, table in nodes.items()}
     for table in nodes["Psite"], nodes["Protein"]:
-        for name in {"gene", "organism", "canonical_id", "sequence", "structure"} & set(table):
-            table[name] = table[name].astype(object).fillna(b"" if name == "structure" else "")
+        for name in {"gene", "organism", "canonical_id", "sequence", "structure", "backbone"} & set(table):
+            table[name] = table[name].astype(object).fillna(b"" if name in ("structure", "backbone") else "")
     edges = {}
     for edge in track(schema.LOADED_EDGES, "edges"):
         columns = {name: f"coalesce(r.{name}, [])" for name in EDGE_COLUMNS.get(edge.type, [])}

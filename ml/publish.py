@@ -5,10 +5,12 @@ transaction makes it current, and only then are the old run's edges deleted.
 """
 
 import json
+from pathlib import Path
 
 import pandas as pd
 
 from cypher import bulk, schema
+from cypher.atomic import write_whole
 from cypher.connection import Database
 from cypher.errors import PhosKGError
 from ml.runs import LIVE, Run
@@ -18,7 +20,6 @@ def publish(db: Database, run: Run, keep_previous: bool = False) -> dict[str, in
     """Returns the number of edges by type. `keep_previous` leaves the run's way back as it was, for a rollback."""
     if db.require_complete()["synthetic"] != run.record["synthetic"]:
         raise PhosKGError(f"Only one of run {run.id} and this graph is synthetic. Train on the graph as it is now.")
-    sweep(db)
     if (db.live_run() or {}).get("id") != run.id:
         db.write(
             "MERGE (r:Run {id: $id}) SET r += $values, r.name = $id, r.current = false, r.has_edges = true",
@@ -31,25 +32,27 @@ def publish(db: Database, run: Run, keep_previous: bool = False) -> dict[str, in
         if run.predictions("graphphos").exists():
             _write_site_scores(db, run, sites)
         db.write(
-            """MATCH (new:Run {id: $id}) OPTIONAL MATCH (old:Run {current: true})
+            """MATCH (new:Run {id: $id}) OPTIONAL MATCH (old:Run {current: true, has_edges: true})
             SET old.current = false, new.current = true,
                 new.previous = CASE WHEN $keep_previous THEN new.previous ELSE old.id END""",
             id=run.id,
             keep_previous=keep_previous,
         )
-        (pending := run.folder.with_name(f"{LIVE}.tmp")).write_text(run.id)
-        pending.replace(run.folder.with_name(LIVE))
-        sweep(db)
+        sweep(db, run.folder.parent)
     query = "MATCH ()-[r:{} {{run_id: $id}}]->() RETURN count(r) AS n"
     return {edge.type: db.read(query.format(edge.type), id=run.id)[0]["n"] for edge in schema.PREDICTED_EDGES}
 
 
-def sweep(db: Database) -> None:
-    """Delete the predictions of runs that are not live: replaced ones, and those whose publishing was killed."""
+def sweep(db: Database, root: Path) -> None:
+    """Finish what a publish leaves, killed or not: note the live run in its folder, and delete the others' edges."""
+    live, pointer = (db.live_run() or {}).get("id"), root / LIVE
+    if live and (root / live).is_dir() and not (pointer.exists() and pointer.read_text() == live):
+        Run.open(root / live).set_verdict(True, "It was published.")
+        write_whole(pointer, live)
     for row in db.read("MATCH (r:Run {current: false, has_edges: true}) RETURN r.id AS id"):
         for edge in schema.PREDICTED_EDGES:
             db.write_unbounded(f"MATCH ()-[r:{edge.type} {{run_id: $id}}]->()", "r", "DELETE r", id=row["id"])
-        db.write_unbounded("MATCH (c:CandidateSite) WHERE NOT EXISTS { (c)--() }", "c", "DELETE c")
+        db.write_unbounded(schema.UNUSED_CANDIDATES, "c", "DELETE c")
         db.write("MATCH (r:Run {id: $id}) SET r.has_edges = false", id=row["id"])
 
 
@@ -82,9 +85,8 @@ def _write_site_scores(db: Database, run: Run, sites: pd.DataFrame) -> None:
 
     candidates = table[table.target.isna()].sort_values("score", ascending=False, kind="stable")
     candidates = candidates.groupby("protein").head(run.settings.top_per_protein)
-    db.write_rows(
-        "MERGE (c:CandidateSite {id: $id[i]}) SET c.name = trim($name[i])", candidates[["id", "name"]], "candidates"
-    )
+    merge = f"MERGE (c:CandidateSite {{id: $id[i]}}) ON CREATE SET c.name = trim($name[i]), c.{schema.DIGEST} = 0"
+    db.write_rows(merge, candidates[["id", "name"]], "candidates")
     candidates = candidates.assign(target=candidates.id.map(bulk.node_handles(db, "CandidateSite")))
     _create(db, schema.PREDICTED_SITE, pd.concat([table, candidates]), run)
 

@@ -15,6 +15,9 @@ from pydantic import (
 
 from cypher.schema import CONTEXT_EDGES
 
+# GraphPhos's 57 features of a residue, and four of ours.
+FEATURE_WIDTHS = {"letter": 21, "physicochemical": 5, "pssm": 20, "secondary": 8, "exposure": 3, "contacts": 4}
+
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -65,13 +68,38 @@ class DualViewSettings(_Strict):
 class GraphPhosSettings(_Strict):
     encoder: str = Field("facebook/esm2_t6_8M_UR50D", description="protein language model: hub name or folder")
     encoder_layers: PositiveInt = Field(2, description="how many of its layers to run")
-    proteins: PositiveInt = Field(2500, description="size of the seeded sample that is split for training and testing")
+    window: int = Field(254, ge=16, description="residues that it reads at once")
+    proteins: PositiveInt | None = Field(
+        None, description="size of the sample that is split for training and testing; 2,500 on a CPU, all on a GPU"
+    )
+    features: str = Field(
+        "letter,physicochemical,contacts,secondary,exposure", description=f"any of {', '.join(FEATURE_WIDTHS)}"
+    )
+    modules: Literal["both", "sage", "language"] = Field("both", description="`both`, or `sage` or `language` alone")
+    residues: str = Field("STY", pattern="^[STY]{1,3}$", description="the residues whose labels it learns from")
+    split: Literal["gene", "family"] = Field("gene", description="`family` trains on no relative of a held-out protein")
+    plddt: Literal["all", "high", "low"] = Field(
+        "all", description="or `high`, `low`: the half of the structures to train on"
+    )
+    projection: NonNegativeInt = Field(96, description="width to which embeddings are reduced first; 0 for none")
+    regions: bool = Field(True, description="also read the means around a residue and over its protein")
     hidden: PositiveInt = Field(64, description="width of both branches")
-    dropout: float = Field(0.3, ge=0, lt=1, description="on the embeddings and in the dense layers")
+    dropout: float = Field(0.3, ge=0, lt=1, description="in the dense layers, and half of it on the embeddings")
     structure_dropout: float = Field(0.3, ge=0, le=1, description="how often a protein trains without its structure")
-    learning_rate: PositiveFloat = Field(1e-3, description="AdamW's")
-    epochs: PositiveInt = Field(12, description="at most")
+    learning_rate: PositiveFloat = Field(3e-3, description="AdamW's peak")
+    weight_decay: NonNegativeFloat = Field(0.3, description="AdamW's")
+    epochs: PositiveInt = Field(6, description="at most")
     patience: PositiveInt = Field(3, description="epochs without a better validation AP")
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return tuple(self.features.lower().replace(",", " ").split())
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.groups or set(self.groups) - set(FEATURE_WIDTHS):
+            raise ValueError(f"features must be some of {', '.join(FEATURE_WIDTHS)}")
+        return self
 
 
 class TrainingSettings(_Strict):
@@ -82,6 +110,7 @@ class TrainingSettings(_Strict):
     top_per_site: PositiveInt = Field(10, description="predicted diseases kept for each site")
     top_per_disease: PositiveInt = Field(50, description="predicted sites kept for each disease")
     top_per_protein: NonNegativeInt = Field(5, description="candidate sites kept for each scored protein")
+    all_proteins: bool | None = Field(None, description="score all human proteins; by default on a GPU alone")
     ranker: RankerSettings = RankerSettings()
     dual_view: DualViewSettings = DualViewSettings()
     graphphos: GraphPhosSettings = GraphPhosSettings()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cypher.connection import Row
+from cypher.errors import Unavailable
 from cypher.library import named_queries
 from cypher.progress import say
 from kg_loader.sitelists.notation import parse_sites
@@ -18,11 +19,11 @@ from phoskg.querying import SYNTHETIC_NOTICE, run_cypher, run_named
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ml.site.proteins import Protein
     from ml.site.scoring import SiteScorer
     from phoskg.enrichment import Enrichment
     from phoskg.findings import SiteList
     from phoskg.on_demand import OnDemand
-    from phoskg.scanning import Target
 
 Inputs = Sequence[Path | str | bytes]
 ON_DEMAND = (
@@ -42,6 +43,12 @@ class Answers(Home):
 
     def query_rows(self, query: str, parameters: Row) -> tuple[list[str], list[Row]]:
         """As `query`, but as column names and plain rows."""
+        try:
+            return self._query_rows(query, parameters)
+        except Unavailable:  # The embedded server starts again if it died meanwhile.
+            return self._query_rows(query, parameters)
+
+    def _query_rows(self, query: str, parameters: Row) -> tuple[list[str], list[Row]]:
         options, named = self.settings, named_queries().get(query)
         with self.database() as db:
             if not named:
@@ -104,7 +111,7 @@ class Answers(Home):
         from phoskg.findings import annotate
 
         with self.database() as db:
-            return annotate(db, self._live_run(db) if db.live_run() else None, sites, fold_change)
+            return annotate(db, self._live_run_if_any(db), sites, fold_change)
 
     def enrich(
         self,
@@ -124,7 +131,7 @@ class Answers(Home):
 
         with self.database() as db:
             db.require_complete()
-            return site_sets(db, self._live_run(db) if db.live_run() else None)
+            return site_sets(db, self._live_run_if_any(db))
 
     def scan(self, inputs: Inputs, structures: Path | str | None = None, run_id: str | None = None) -> "pd.DataFrame":
         """Score every S, T and Y. `inputs` are FASTA paths, accessions, or FASTA as bytes."""
@@ -133,7 +140,7 @@ class Answers(Home):
         from phoskg.scanning import COLUMNS, rows_of
 
         with self._scanning(inputs, structures, run_id) as (targets, scorer, _):
-            return pd.DataFrame([row for target in targets for row in rows_of(target, scorer)], columns=COLUMNS)
+            return pd.DataFrame([row for rows in rows_of(targets, scorer) for row in rows], columns=COLUMNS)
 
     def scan_to_file(
         self, inputs: Inputs, out: Path | str, structures: Path | str | None = None, run_id: str | None = None
@@ -149,9 +156,10 @@ class Answers(Home):
     @contextmanager
     def _scanning(
         self, inputs: Inputs, structures: Path | str | None, run_id: str | None
-    ) -> Iterator["tuple[list[Target], SiteScorer, Run]"]:
+    ) -> Iterator["tuple[list[Protein], SiteScorer, Run]"]:
         from ml.device import choose_device
         from ml.site.scoring import SiteScorer
+        from ml.workers import cluster
         from phoskg.scanning import read_targets
 
         run = Run.open(self._runs / run_id) if run_id else last_published(self._runs)
@@ -160,7 +168,7 @@ class Answers(Home):
         targets = read_targets(
             [inputs] if isinstance(inputs, str) else inputs, Path(structures) if structures else None, run
         )
-        with self._embeddings() as cache:
+        with self._embeddings() as cache, cluster(self.settings.cluster):
             yield targets, SiteScorer.of(run, choose_device(self.settings.device), cache), run
 
     def _unseen_site(self, text: str) -> Row | None:

@@ -4,8 +4,8 @@ Heavy libraries are imported by the methods that need them, so that queries and 
 """
 
 from phoskg.answers import Answers
-from phoskg.pipeline import Pipeline
+from phoskg.retraining import Retraining
 
 
-class PhosKG(Pipeline, Answers):
+class PhosKG(Retraining, Answers):
     """One home: its graph and its runs. Keyword arguments are settings, and win over the environment."""

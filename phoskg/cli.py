@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-db = typer.Typer(help="Start, stop or inspect the database.", no_args_is_help=True)
+db = typer.Typer(help="Start, stop, inspect, back up or restore the database.", no_args_is_help=True)
 app.add_typer(db, name="db")
 
 
@@ -43,6 +43,13 @@ Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The worksheet w
 Organism = Annotated[str, typer.Option(metavar="NAME", help="human, mouse, rat, ...; by default, as the table shows.")]
 Orthologs = Annotated[bool, typer.Option("--orthologs", help="Take other species' sites to their human orthologues.")]
 Fasta = Annotated[Path | None, typer.Option(metavar="FILE", help="The protein database that was searched.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to share the work with.")]
+AllProteins = Annotated[
+    bool | None, typer.Option("--all-proteins/--disease-proteins", help="Which to score; by default all on a GPU.")
+]
+LastSources = Annotated[Path | None, typer.Option(metavar="DIR", help="Default: those of the last load.")]
+Fetch = Annotated[bool, typer.Option("--fetch", help="Download the open sources first.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")]
 
@@ -102,10 +109,60 @@ def run(
     model: Model = None,
     device: Device = None,
     seed: Seed = None,
+    all_proteins: AllProteins = None,
+    cluster: Cluster = None,
     overrides: Overrides = None,
 ) -> None:
     """Load, export, train both models and publish."""
-    _run_pipeline(_open(overrides, model=model, device=device, seed=seed), sources, allow_shrink)
+    kg = _open(overrides, model=model, device=device, seed=seed, all_proteins=all_proteins, cluster=cluster)
+    _run_pipeline(kg, sources, allow_shrink)
+
+
+@app.command()
+def retrain(
+    sources: LastSources = None,
+    fetch: Fetch = False,
+    allow_shrink: AllowShrink = False,
+    as_json: Json = False,
+    cluster: Cluster = None,
+    overrides: Overrides = None,
+) -> None:
+    """Redo what has changed, and publish if the new run passes. Exit code 3: it did not."""
+    from phoskg import output
+
+    summary = _open(overrides, cluster=cluster).retrain(sources, fetch, allow_shrink)
+    if as_json:
+        print(output.as_json(summary))
+    elif summary["exit_code"] and not summary["run"]:
+        print(f"Error: {summary['reason']}", file=sys.stderr)
+    else:
+        output.print_retraining(summary)
+    raise typer.Exit(summary["exit_code"])
+
+
+@app.command()
+def schedule(
+    cron: Annotated[str, typer.Option(metavar="EXPR", help="Five fields: '0 3 * * 0' is Sundays at 3:00.")],
+    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Default: this machine's.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the next times.")] = False,
+    sources: LastSources = None,
+    fetch: Fetch = False,
+    cluster: Cluster = None,
+    overrides: Overrides = None,
+) -> None:
+    """Retrain at cron's times, until stopped."""
+    from kg_loader.files import source_files
+    from phoskg.schedule import Cron, run_schedule
+
+    times, kg = Cron.parse(cron, timezone), _open(overrides)
+    if dry_run:
+        print(times.describe(5))
+        return
+    if not fetch or not sources:  # What every run would fail on is said now.
+        source_files(kg.sources_folder(sources))
+    given = {"sources": sources, "cluster": cluster, "set": f"home={kg.settings.home}"}
+    arguments = [f"--{name}={value}" for name, value in given.items() if value] + ["--fetch"] * fetch
+    run_schedule(kg.settings.home, times, [*arguments, *(f"--set={pair}" for pair in overrides or [])])
 
 
 @app.command()
@@ -135,11 +192,19 @@ def export(
 
 
 @app.command()
-def train(model: Model = None, device: Device = None, seed: Seed = None, overrides: Overrides = None) -> None:
+def train(
+    model: Model = None,
+    device: Device = None,
+    seed: Seed = None,
+    all_proteins: AllProteins = None,
+    cluster: Cluster = None,
+    overrides: Overrides = None,
+) -> None:
     """Train both models into a new run, which is not yet live."""
     from phoskg import output
 
-    output.print_run(_open(overrides, model=model, device=device, seed=seed).train().record)
+    kg = _open(overrides, model=model, device=device, seed=seed, all_proteins=all_proteins, cluster=cluster)
+    output.print_run(kg.train().record)
 
 
 @app.command()
@@ -160,12 +225,13 @@ def evaluate(
     folds: Annotated[int, typer.Option(min=1, max=10, help="Run only the first few folds.")] = 10,
     device: Device = None,
     seed: Seed = None,
+    cluster: Cluster = None,
     overrides: Overrides = None,
 ) -> None:
-    """Judge association models beside trivial baselines, and write a report."""
+    """Judge the models beside trivial baselines, and write a report."""
     from phoskg import output
 
-    kg = _open(overrides, device=device, seed=seed)
+    kg = _open(overrides, device=device, seed=seed, cluster=cluster)
     output.print_evaluation(kg.evaluate(protocols or ("papers", "genes"), model or (), out, benchmarks, earlier, folds))
     print(f"The report is {out / 'evaluation.html'}")
 
@@ -192,11 +258,11 @@ def runs(as_json: Json = False) -> None:
     """List the runs, and show which is live."""
     from phoskg import output
 
-    records = _open().runs()
+    kg = _open()
     if as_json:
-        print(output.as_json(records))
+        print(output.as_json(kg.runs()))
     else:
-        output.print_runs(records)
+        output.print_runs(kg.runs(), kg.history())
 
 
 @app.command()
@@ -330,9 +396,10 @@ def scan(
     ] = None,
     run_id: Annotated[str | None, typer.Option("--run", metavar="RUN", help="Default: the live one.")] = None,
     device: Device = None,
+    cluster: Cluster = None,
 ) -> None:
     """Score every S, T and Y of your proteins; needs no database, and resumes if interrupted."""
-    _open(device=device).scan_to_file(inputs, out, structures, run_id)
+    _open(device=device, cluster=cluster).scan_to_file(inputs, out, structures, run_id)
 
 
 @app.command()
@@ -376,6 +443,20 @@ def status() -> None:
         print("Stopped. Any command that needs it starts it, as does `phoskg db start`.")
         return
     output.print_status(state)
+
+
+@db.command()
+def backup(out: Annotated[Path, typer.Argument(metavar="FILE")], overwrite: Overwrite = False) -> None:
+    """Save the graph, your own additions and the runs in one ZIP file."""
+    _open().backup(out, overwrite)
+    print(f"Saved {out}: {out.stat().st_size / 1e6:,.1f} MB.")
+
+
+@db.command()
+def restore(path: Annotated[Path, typer.Argument(metavar="FILE")], overwrite: Overwrite = False) -> None:
+    """Bring a backup into this home."""
+    _open().restore(path, overwrite)
+    status()
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from phoskg.api import PhosKG
 
 def prepare_demo(home: Path) -> tuple[PhosKG, Path]:
     """Always on the embedded server, so that invented data never reaches a user's own."""
-    kg = PhosKG(home=home / "demo", NEO4J_URI=None, graphphos={"epochs": 6})
+    kg = PhosKG(home=home / "demo", NEO4J_URI=None)
     sources = kg.settings.home / "sources"
     generate_sources(sources)
     return kg, sources

@@ -14,14 +14,18 @@ from kg_loader.load import load_tables
 from kg_loader.site_index import SiteIndex
 from ml.association.models import BASELINES, fit_scorer, require_known
 from ml.association.predictor import score_pairs
+from ml.cache import EmbeddingCache
 from ml.encoders import TextEncoder
 from ml.evaluation.analyses import analyse
 from ml.evaluation.associations import evaluate
 from ml.evaluation.protocols import BENCHMARK_FILES, PROTOCOLS, Inputs, with_earlier_facts
 from ml.evaluation.report import as_html
+from ml.evaluation.sites import SITE_PROTOCOLS, SiteTrials
 from ml.graph import Graph
 from ml.settings import TrainingSettings
+from ml.site.proteins import proteins_of
 from phoskg.pair_tables import read_pairs
+from phoskg.site_benchmarks import read_site_benchmarks
 
 ANALYSES = "analyses"
 
@@ -35,23 +39,35 @@ def gather_inputs(graph: Graph, index: SiteIndex, benchmarks: Path | None, earli
     return Inputs(graph, with_earlier_facts(graph, load_tables(earlier)) if earlier else None, tables)
 
 
+def site_trials(graph: Graph, benchmarks: Path | None, settings: TrainingSettings, cache: EmbeddingCache) -> SiteTrials:
+    library = graph.nodes["Protein"].sequence
+    return SiteTrials(proteins_of(graph), library, read_site_benchmarks(benchmarks), settings, cache)
+
+
 def run_protocols(
-    names: list[str], models: list[str], inputs: Inputs, settings: TrainingSettings, encode: TextEncoder, folds: int
+    names: list[str], models: list[str], inputs: Inputs, sites: SiteTrials, encode: TextEncoder, folds: int
 ) -> dict[str, Any]:
     require_known(models)
+    for name in names:  # What is missing is said now, not after hours.
+        if name in PROTOCOLS:
+            PROTOCOLS[name].prepare(inputs)
+        elif name in SITE_PROTOCOLS:
+            sites.require(name)
+        elif name != ANALYSES:
+            known = ", ".join((*PROTOCOLS, ANALYSES, *SITE_PROTOCOLS))
+            raise PhosKGError(f"There is no protocol '{name}'. There are {known}.")
+    settings, results = sites.settings, {}
     for name in names:
-        if name not in (*PROTOCOLS, ANALYSES):
-            raise PhosKGError(f"There is no protocol '{name}'. There are {', '.join((*PROTOCOLS, ANALYSES))}.")
-        if name != ANALYSES:
-            PROTOCOLS[name].prepare(inputs)  # What is missing is said now, not after hours.
+        if name in PROTOCOLS:
+            results[name] = evaluate(name, models, inputs, settings, encode, folds)
+        elif name in SITE_PROTOCOLS:
+            results |= {f"{name}, {part}" if part else name: found for part, found in SITE_PROTOCOLS[name][0](sites)}
     report = {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "fingerprint": inputs.graph.fingerprint,
         "synthetic": inputs.graph.synthetic,
         "settings": settings.model_dump(),
-        "protocols": {
-            name: evaluate(name, models, inputs, settings, encode, folds) for name in names if name != ANALYSES
-        },
+        "protocols": results,
     }
     return report | ({ANALYSES: analyse(inputs.graph, models, settings, encode)} if ANALYSES in names else {})
 

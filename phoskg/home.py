@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 from cypher.connection import Database, Login, connect
 from cypher.errors import PhosKGError
+from cypher.migrations import migrate
 from cypher.progress import say
 from cypher.server import EmbeddedServer
 from ml.runs import Run, list_runs
@@ -27,6 +28,7 @@ class Home:
             options.home / "neo4j", options.cache, options.maven_url, options.heap_mb, options.page_cache_mb
         )
         self._runs = options.home / "runs"
+        self._lock = FileLock(options.home / ".lock")
         self._index: tuple[str, SiteIndex] | None = None
 
     def status(self) -> dict[str, Any]:
@@ -40,9 +42,11 @@ class Home:
         }
 
     def runs(self) -> list[dict[str, Any]]:
-        """Each run's record, oldest first, with `live` added."""
+        """Each run's record, oldest first, with `live` added, and `refused`: the reason, if it was."""
         live = self.status()["run"] or {}
-        return [run.record | {"live": run.id == live.get("id")} for run in list_runs(self._runs)]
+        return [
+            run.record | {"live": run.id == live.get("id"), "refused": run.refusal} for run in list_runs(self._runs)
+        ]
 
     @contextmanager
     def database(self) -> Iterator[Database]:
@@ -57,9 +61,12 @@ class Home:
             yield db
 
     def _live_run(self, db: Database) -> Run:
-        if not (live := db.live_run()):
+        if not (run := self._live_run_if_any(db)):
             raise PhosKGError(NO_RUN)
-        return Run.open(self._runs / live["id"])
+        return run
+
+    def _live_run_if_any(self, db: Database) -> Run | None:
+        return Run.open(self._runs / live["id"]) if (live := db.live_run()) else None
 
     def _site_index(self) -> "SiteIndex":
         from kg_loader.site_index import SiteIndex
@@ -76,7 +83,7 @@ class Home:
         from ml.publish import sweep
 
         self.settings.home.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.settings.home / ".lock")
+        lock = self._lock
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -84,8 +91,8 @@ class Home:
             lock.acquire()
         try:
             with self.database() as db:
-                db.state()  # Refuses a newer format before anything is touched.
-                sweep(db)
+                migrate(db)  # Which refuses a newer format before anything is touched.
+                sweep(db, self._runs)
                 yield db
         finally:
             lock.release()

@@ -103,7 +103,7 @@ def first_diseases_note(record: Row) -> str:
 
 def print_evaluation(report: Row) -> None:
     for name, result in report["protocols"].items():
-        print(f"{name}: {result['pairs']:,} pairs" + (" (synthetic data)" if report["synthetic"] else ""))
+        print(f"{name}: {result['size']}" + (" (synthetic data)" if report["synthetic"] else ""))
         rows = [
             {"model": model, **{metric: cell["value"] for metric, cell in cells.items()}}
             for model, cells in result["models"].items()
@@ -157,15 +157,48 @@ def print_load(report: Row) -> None:
         print("Nothing changed.")
 
 
-def print_runs(records: list[Row]) -> None:
+def print_runs(records: list[Row], history: list[Row]) -> None:
     rows = run_rows(records)
     print_table(list(dict.fromkeys(chain(["run", "live", "data"], *rows))), rows)
+    for line in retraining_notes(records, history):
+        print(line)
+
+
+def retraining_notes(records: list[Row], history: list[Row]) -> list[str]:
+    notes = [f"Run {record['id']} was refused. {record['refused']}" for record in records if record["refused"]]
+    notes += [f"Last retraining, {last['time']}: {last['outcome']}. {last['reason']}" for last in history[-1:]]
+    changes = [each["predictions"] for each in history if each["outcome"] == "published" and each["predictions"]]
+    if (total := sum(map(Counter, changes), Counter[str]()))["newly_curated"]:
+        notes.append(f"Track record: {_track_record(total)}")
+    return notes
+
+
+def _track_record(counts: Row) -> str:
+    new, found, trivial = (counts[name] for name in ("newly_curated", "in_top_diseases", "in_commonest_diseases"))
+    return (
+        f"of {new:,} pairs curated since a run went live, it had {found:,} among their site's top diseases. "
+        f"As many of the commonest diseases would have had {trivial:,}."
+    )
+
+
+def print_retraining(summary: Row) -> None:
+    print(f"{summary['outcome'].title()}{' run ' + summary['run'] if summary['sources'] else ''}: {summary['reason']}")
+    for when in ("before", "now") if summary["sources"] else ():
+        for source in summary["sources"][when]:
+            print(f"  {when}: {source}")
+    if counts := summary["predictions"]:
+        print("Predictions: {gained:,} gained, {lost:,} lost, {confirmed:,} confirmed.".format(**counts))
+        if counts["newly_curated"]:
+            print(f"The run before: {_track_record(counts)}")
+    for run in summary["pruned"]:
+        print(f"Deleted run {run}.")
 
 
 def run_rows(records: list[Row]) -> list[Row]:
     rows = []
     for record in records:
         row = {"run": record["id"], "live": "yes" if record["live"] else "", "data": record["fingerprint"][:8]}
+        row["live"] = "refused" if record["refused"] else row["live"]
         row["data"] += " synthetic" if record["synthetic"] else ""
         for model, found in record["metrics"].items():
             metric, value = next(iter(found["model"].items()))

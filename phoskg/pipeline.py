@@ -1,8 +1,10 @@
 """The part of the API that builds: from sources to a live run, and its evaluation."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ from cypher.connection import Database
 from cypher.errors import PhosKGError
 from cypher.progress import stage
 from ml.runs import Run
+from ml.workers import cluster
 from phoskg.home import Home
 
 if TYPE_CHECKING:
@@ -58,23 +61,14 @@ class Pipeline(Home):
 
     def train(self) -> Run:
         """Train both models on the graph as it is. The run goes live only when published."""
-        with self._exclusive() as db, self._embeddings() as cache:
-            graph, files = _read_graph(db), json.loads(db.state()["report"])["files"]
-            from ml.train import train
-
-            sources = [
-                f"{file['path']}: {file['loaded']:,} rows" + (f", release {file['release']}" if file["release"] else "")
-                for file in files
-                if file["kind"] != "structure"
-            ]
-            return train(graph, sources, self.settings.training, self._runs, cache)
+        return self._train(None)
 
     def predict(self, run_id: str) -> "dict[str, pd.DataFrame]":
         """Reload a run's weights, and score the graph as it is now."""
         from ml.train import predict
 
         run = Run.open(self._runs / run_id)
-        with self._exclusive() as db, self._embeddings() as cache:
+        with self._exclusive() as db, self._embeddings() as cache, cluster(self.settings.cluster):
             return predict(run, _read_graph(db), cache, self.settings.device)
 
     def evaluate(
@@ -87,16 +81,17 @@ class Pipeline(Home):
         folds: int = 10,
     ) -> dict[str, Any]:
         """Judge `models` beside the baselines. The report is also saved as JSON and HTML in the folder `out`."""
-        from phoskg.evaluation import gather_inputs, run_protocols, save_report
+        from phoskg.evaluation import gather_inputs, run_protocols, save_report, site_trials
 
         if out:
             Path(out).mkdir(parents=True, exist_ok=True)
         with self._exclusive() as db:
             graph, index = _read_graph(db), self._site_index()
-        inputs = gather_inputs(graph, index, *(Path(folder) if folder else None for folder in (benchmarks, earlier)))
-        with self._text_encoder() as encode:
-            chosen = list(models) or [self.settings.model]
-            report = run_protocols(list(protocols), chosen, inputs, self.settings.training, encode, folds)
+        benchmarks, earlier = (Path(folder) if folder else None for folder in (benchmarks, earlier))
+        inputs = gather_inputs(graph, index, benchmarks, earlier)
+        with self._text_encoder() as encode, cluster(self.settings.cluster):
+            sites = site_trials(graph, benchmarks, self.settings.training, encode.cache)
+            report = run_protocols(list(protocols), list(models) or [self.settings.model], inputs, sites, encode, folds)
         if out:
             save_report(report, Path(out))
         return report
@@ -135,6 +130,26 @@ class Pipeline(Home):
         from ml.changes import compare_runs
 
         return compare_runs(Run.open(self._runs / old), Run.open(self._runs / new))
+
+    def _train(self, donor: Run | None) -> Run:
+        """A model of `donor` is taken over if the change has not touched it."""
+        with self._exclusive() as db, self._embeddings() as cache, cluster(self.settings.cluster):
+            graph, files = _read_graph(db), json.loads(db.state()["report"])["files"]
+            from ml.train import train
+
+            sources = [
+                f"{file['path']}: {file['loaded']:,} rows" + (f", release {file['release']}" if file["release"] else "")
+                for file in files
+                if file["kind"] != "structure"
+            ]
+            origin = {"sources": sources, "inputs": self._inputs(db)}
+            return train(graph, origin, self.settings.training, self._runs, cache, donor)
+
+    def _inputs(self, db: Database) -> str:
+        """A hash of all that shapes a run, known without reading the graph."""
+        tables = sorted((name, content) for name, (content, _) in json.loads(db.state()["tables"]).items())
+        settings = self.settings.training.model_dump(exclude={"device"})
+        return hashlib.sha256(repr((tables, settings, version("phoskg"))).encode()).hexdigest()
 
     @contextmanager
     def _text_encoder(self) -> Iterator["TextEncoder"]:

@@ -4,21 +4,19 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-
-import pandas as pd
 
 from cypher.errors import PhosKGError
 from cypher.progress import say, track
-from kg_loader.chains import Chain, read_chains, resolved
+from kg_loader.chains import Chain, packed, read_chains, resolved
 from kg_loader.files import Document, open_documents, source_files
 from kg_loader.readers.structures import FILE_NAME
 from kg_loader.readers.uniprot import fasta_rows
 from kg_loader.report import Skip
 from kg_loader.sites import clean_accession
+from ml.graph import load_nodes
 from ml.runs import Run
-from ml.site.graphphos import candidate_positions
+from ml.site.proteins import Protein
 from ml.site.scoring import SiteScorer
 from phoskg.output import as_csv
 
@@ -26,18 +24,9 @@ COLUMNS = ["protein", "position", "residue", "score", "structure_used"]
 MAX_RESIDUES = 50_000
 
 
-@dataclass
-class Target:
-    name: str
-    sequence: str
-    structure: bytes = b""
-
-
-def read_targets(inputs: Sequence[Path | str | bytes], structures: Path | None, run: Run) -> list[Target]:
+def read_targets(inputs: Sequence[Path | str | bytes], structures: Path | None, run: Run) -> list[Protein]:
     """All of the input is checked before anything is scored. A sequence has the structure that the run has for it."""
-    known = pd.read_parquet(run.graph_folder / "Protein.parquet", columns=["id", "sequence", "structure"]).set_index(
-        "id"
-    )
+    known = load_nodes(run.graph_folder, "Protein").set_index("id")
     targets = []
     for each in inputs:
         if isinstance(each, bytes) or Path(each).is_file():
@@ -46,24 +35,30 @@ def read_targets(inputs: Sequence[Path | str | bytes], structures: Path | None, 
             )
             targets += [target for document in documents for target in _in_fasta(document)]
         elif sequence := known.sequence.get(accession := clean_accession(str(each))):
-            targets.append(Target(accession, sequence))
+            targets.append(Protein(accession, sequence))
         else:
             raise PhosKGError(
                 f"'{each}' is neither a file nor an accession with a sequence in run {run.id}. Give a FASTA file."
             )
-    folded, chains, seen = dict(known[known.structure.map(len) > 0].to_numpy()), _chains(structures), Counter[str]()
-    for target in targets:
-        seen[target.name] += 1
-        target.name += f" ({seen[target.name]})" * (seen[target.name] > 1)
-        own = (placed.tobytes() for chain in chains if (placed := chain.on(target.sequence)) is not None)
-        target.structure = max(own, key=resolved, default=folded.get(target.sequence, b""))
+    folded = {row.sequence: (row.structure, row.backbone) for row in known.itertuples() if row.structure}
+    chains, seen = _chains(structures), Counter[str]()
+    for at, target in enumerate(targets):
+        seen[target.id] += 1
+        name = target.id + f" ({seen[target.id]})" * (seen[target.id] > 1)
+        own = max(
+            (placed for chain in chains if (placed := chain.on(target.sequence)) is not None),
+            key=resolved,
+            default=None,
+        )
+        structure, backbone = folded.get(target.sequence, (b"", b"")) if own is None else packed(own)
+        targets[at] = Protein(name, target.sequence, structure or b"", backbone or b"")
     if structures:
         without = sum(not each.structure for each in targets)
         say(f"{without:,} of {len(targets):,} proteins have no matching chain, and are scored from sequence alone.")
     return targets
 
 
-def _in_fasta(document: Document) -> Iterator[Target]:
+def _in_fasta(document: Document) -> Iterator[Protein]:
     if not document.text.strip():
         raise PhosKGError(f"{document.name} is empty. Give protein sequences as FASTA.")
     bare = not re.search(r"(?m)(^|\r)[ \t]*>", document.text)
@@ -75,7 +70,7 @@ def _in_fasta(document: Document) -> Iterator[Target]:
         name = name.split("|")[1] if re.match(r"(sp|tr)\|", name) else name
         if problem := _problem(sequence):
             raise document.error(line, f"{name} {problem}")
-        yield Target(name, sequence)
+        yield Protein(name, sequence)
 
 
 def _problem(sequence: str) -> str:
@@ -99,24 +94,25 @@ def _chains(folder: Path | None) -> list[Chain]:
     return chains
 
 
-def rows_of(target: Target, scorer: SiteScorer) -> list[tuple]:
-    positions = candidate_positions(target.sequence)
-    scores = scorer.scores(target.sequence, target.structure).round(6).tolist() if positions else []
-    return [
-        (target.name, at, target.sequence[at - 1], score, bool(target.structure))
-        for at, score in zip(positions, scores)
-    ]
+def rows_of(targets: list[Protein], scorer: SiteScorer) -> Iterator[list[tuple]]:
+    """For each target in turn."""
+    for logits, target in zip(scorer.logits(targets), targets):
+        scores, folded = scorer.model.probabilities(logits).round(6).tolist(), scorer.uses_structure(target)
+        yield [
+            (target.id, at, target.sequence[at - 1], score, folded)
+            for at, score in zip(target.candidates.tolist(), scores)
+        ]
 
 
-def scan_to_file(targets: list[Target], scorer: SiteScorer, run: Run, out: Path) -> None:
+def scan_to_file(targets: list[Protein], scorer: SiteScorer, run: Run, out: Path) -> None:
     """Rows go to a partial file, named for the input and the run, which the same command takes up again."""
-    stamp = hashlib.sha256(repr((run.id, targets)).encode()).hexdigest()[:12]
+    stamp = hashlib.sha256(repr((run.id, [(each.id, each.digest) for each in targets])).encode()).hexdigest()[:12]
     partial = out.with_name(f"{out.name}.{stamp}.partial")
     with partial.open("a+b") as stream:
         stream.seek(0)
         done, end = 0, len(stream.readline())
         for target in targets:
-            if not all(stream.readline().endswith(b"\n") for _ in candidate_positions(target.sequence)):
+            if not all(stream.readline().endswith(b"\n") for _ in target.candidates):
                 break
             done, end = done + 1, stream.tell()
         stream.truncate(end if end > len(",".join(COLUMNS)) else 0)
@@ -124,7 +120,7 @@ def scan_to_file(targets: list[Target], scorer: SiteScorer, run: Run, out: Path)
             say(f"Resuming after {done:,} of {len(targets):,} proteins.")
         else:
             stream.write(as_csv(COLUMNS, []).encode())
-        for target in track(targets[done:], "proteins"):
-            stream.write(as_csv(COLUMNS, rows_of(target, scorer)).partition("\n")[2].encode())
+        for rows in rows_of(targets[done:], scorer):
+            stream.write(as_csv(COLUMNS, rows).partition("\n")[2].encode())
             stream.flush()
     partial.replace(out)

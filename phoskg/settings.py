@@ -22,6 +22,10 @@ class Settings(BaseSettings, TrainingSettings):
         default_factory=lambda: platformdirs.user_cache_path("phoskg"), description="jars and embeddings"
     )
     cache_gb: PositiveFloat = Field(5, description="embeddings kept between runs")
+    keep_runs: PositiveInt | None = Field(
+        None, description="`retrain` deletes older runs than so many; by default none"
+    )
+    cluster: str | None = Field(None, description="address of a Dask scheduler for scans, ranking and folds")
     neo4j_uri: str | None = Field(None, validation_alias="NEO4J_URI", description="your own server")
     neo4j_username: str = Field("neo4j", validation_alias="NEO4J_USERNAME", description="on your own server")
     neo4j_password: SecretStr | None = Field(None, validation_alias="NEO4J_PASSWORD", description="on your own server")

@@ -6,12 +6,14 @@ import streamlit as st
 from dashboard import session
 from dashboard.markup import badge, link, percent
 from dashboard.panels import table, title
-from phoskg.output import first_diseases_note, metric_notes, metric_rows, run_rows
+from phoskg.output import first_diseases_note, metric_notes, metric_rows, retraining_notes, run_rows
 
 
 def show() -> None:
     title("Models", "Predictions favour well-studied sites and diseases, since those are what the literature reports")
     runs = session.kg().runs()
+    for note in retraining_notes(runs, session.kg().history()):
+        st.text(note)
     if session.has_run() and (live := next((run for run in runs if run["live"]), None)):
         rows = pd.DataFrame(metric_rows(live["metrics"]))
         about = " MRR and Hits@10 rank a site's diseases; Sites@50 is the share of sites found in a disease's top 50."

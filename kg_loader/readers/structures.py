@@ -20,7 +20,7 @@ def read_model(row: Row, facts: Facts) -> None:
         for protein, placed in placements:
             matched = True
             if resolved(placed) == most > resolved(protein.structure):
-                protein.structure = placed.tobytes()
+                protein.structure = placed
     if not matched:
         raise Skip("no chain fits the sequence of a loaded protein")
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from cypher.schema import HUMAN
 from ml.association.folds import Fold
-from ml.association.known import annotation_counts, known_matrix, sites_with_evidence
+from ml.association.known import annotation_counts, known_matrix, may_be_human, sites_with_evidence
 from ml.association.predictor import Fame
 from ml.graph import Graph
 
@@ -28,7 +27,7 @@ class Proposal:
         known = known_matrix(graph)
         sites = 0.1 + annotation_counts(graph).sum(axis=1) + 5 * known.sum(axis=1)
         sites[sites_with_evidence(graph)] += 1
-        sites *= graph.sites.organism.isin([HUMAN, ""]).to_numpy() | (known.sum(axis=1) > 0)
+        sites *= may_be_human(graph) | (known.sum(axis=1) > 0)
         diseases = known.sum(axis=0).astype(float) ** 0.6
         diseases += 0.1 * diseases.sum() / len(diseases)
         return cls(sites / sites.sum(), diseases / diseases.sum())

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from ml.association.known import positives
 from ml.device import fast_matmul, seed_torch
 from ml.encoders import TextEncoder
 from ml.export import to_hetero_data
-from ml.fitting import fit_with_early_stopping
+from ml.fitting import Fitting
 from ml.graph import Graph
 from ml.settings import DualViewSettings
 
@@ -60,7 +61,7 @@ class DualViewScorer:
         context, at = self.context(rows, columns), np.ix_(rows.searchsorted(sites), columns.searchsorted(diseases))
         return torch.no_grad()(lambda: self.network.eval().logits(self.network(context)).cpu().numpy()[at])
 
-    def fit(self, validation: pd.DataFrame) -> None:
+    def fit(self, validation: pd.DataFrame, checkpoint: Path | None = None) -> None:
         """Stops at the best AUPR on `validation`: pairs with labels, or positives among their sites' other pairs."""
         options, network, pairs = self.settings, self.network, self.graph.pairs
         optimizer = torch.optim.Adam(network.parameters(), options.learning_rate, weight_decay=options.weight_decay)
@@ -75,7 +76,7 @@ class DualViewScorer:
         logits, truth = self._prepared(sites, diseases), _mask(positives(validation), sites, diseases)
         judged = _mask(validation, sites, diseases) if "label" in pairs else ~_mask(pairs, sites, diseases)
 
-        def run_epoch() -> None:
+        def run_epoch(_: int) -> None:
             optimizer.zero_grad()
             network.loss(network(context), known, negative).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
@@ -85,7 +86,7 @@ class DualViewScorer:
             return average_precision_score(truth[judged], logits()[judged])
 
         with fast_matmul():
-            fit_with_early_stopping(network, run_epoch, validate, options.epochs, options.patience, "epochs")
+            Fitting(network, optimizer, checkpoint).run(run_epoch, validate, options.epochs, options.patience)
 
     @property
     def weights(self) -> dict[str, np.ndarray]:

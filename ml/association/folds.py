@@ -61,12 +61,15 @@ def by_gene(graph: Graph, seed: int = 0, count: int = FOLDS) -> Iterator[Fold]:
 
 
 def by_site(graph: Graph, seed: int = 0, count: int = FOLDS) -> Iterator[Fold]:
-    for part in parts(graph.sites.id.to_numpy()[graph.pairs.source], seed, count):
-        yield Fold(graph.with_edges(ASSOCIATED_WITH=graph.pairs[~part]), graph.pairs[part])
+    return _at_random(graph, graph.sites.id.to_numpy()[graph.pairs.source], seed, count)
 
 
 def by_pair(graph: Graph, seed: int = 0, count: int = FOLDS) -> Iterator[Fold]:
     names = graph.sites.id.to_numpy()[graph.pairs.source] + graph.diseases.id.to_numpy()[graph.pairs.target]
+    return _at_random(graph, names, seed, count)
+
+
+def _at_random(graph: Graph, names: np.ndarray, seed: int, count: int) -> Iterator[Fold]:
     for part in parts(names, seed, count):
         yield Fold(graph.with_edges(ASSOCIATED_WITH=graph.pairs[~part]), graph.pairs[part])
 

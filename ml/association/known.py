@@ -67,4 +67,9 @@ def sites_with_evidence(graph: Graph) -> np.ndarray:
     """The human sites that have a kinase, a function, a process, or a curated disease on their gene."""
     gene = genes(graph.sites)
     studied = annotation_counts(graph).any(axis=1) | np.isin(gene, gene[positives(graph.pairs).source])
-    return np.flatnonzero(studied & graph.sites.organism.isin([HUMAN, ""]).to_numpy())
+    return np.flatnonzero(studied & may_be_human(graph))
+
+
+def may_be_human(graph: Graph) -> np.ndarray:
+    """For each site: it is human, or no source says."""
+    return graph.sites.organism.isin([HUMAN, ""]).to_numpy()

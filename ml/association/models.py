@@ -47,13 +47,15 @@ def fit_scorer(name: str, graph: Graph, settings: TrainingSettings, encode: Text
     return BASELINES[name](graph) if name in BASELINES else fit_predictor(name, graph, settings, encode)
 
 
-def fit_predictor(name: str, graph: Graph, settings: TrainingSettings, encode: TextEncoder) -> Predictor:
+def fit_predictor(
+    name: str, graph: Graph, settings: TrainingSettings, encode: TextEncoder, checkpoint: Path | None = None
+) -> Predictor:
     require_enough(graph)
     if name == "ranker":
         return fit_ranker(graph, settings.ranker, settings.seed)
     graph = merged(graph)
     fold, network = _untrained_network(name, graph, settings, encode)
-    network.fit(fold.test)
+    network.fit(fold.test, checkpoint)
     if "label" in graph.pairs:
         return Predictor(graph, network, UNCALIBRATED)
     # No held-out pair lies on a training gene, so those genes' sites would teach that a known site never gains one.

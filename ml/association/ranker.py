@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
-from cypher.progress import track
 from ml.association.evidence import (
     DISEASES_PER_BLOCK,
     FEATURES,
@@ -71,7 +70,7 @@ class Ranker:
         blank[:, PATHS : PATHS + evidence.site_traits.shape[1]] = evidence.site_traits[sites]
         alone, to_hubs = self.raw(blank), evidence.to_hubs[sites]
         worth = (self.slopes(blank).mean(axis=0).clip(0) * self.weights["scale"][:PATHS]).reshape(len(LINKS), -1)
-        for start in track(range(0, len(diseases), DISEASES_PER_BLOCK), "other diseases"):
+        for start in range(0, len(diseases), DISEASES_PER_BLOCK):
             towards = Towards(evidence, diseases[start : start + DISEASES_PER_BLOCK])
             chosen = evidence.ctd[:, towards.diseases][evidence.backdrop.gene_of[sites]].T.toarray() > 0
             if count:

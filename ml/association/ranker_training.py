@@ -22,7 +22,7 @@ from ml.settings import RankerSettings
 RIVAL_DISEASES, RIVAL_SITES = 40, 24
 SITES_WEIGHT = 0.3
 BATCH = 128
-MIN_STEPS, MAX_STEPS = 200, 4000
+MIN_STEPS_PER_EPOCH, MAX_STEPS = 10, 4000
 CALIBRATION_PARTS = 5
 
 
@@ -118,7 +118,7 @@ def _fit(examples: list[Examples], settings: RankerSettings, seed: int) -> Weigh
     restraint = 0.5 if y.size(1) == 1 else 1
     dropout = torch.tensor(is_path * settings.dropout * restraint).float()
     optimizer = torch.optim.AdamW([each.requires_grad_() for each in network.values()], weight_decay=restraint)
-    steps = int(np.clip(settings.epochs * len(x) / BATCH, MIN_STEPS, MAX_STEPS))
+    steps = int(min(settings.epochs * max(len(x) / BATCH, MIN_STEPS_PER_EPOCH), MAX_STEPS))
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, settings.learning_rate, steps)
     for batch in torch.randint(len(x), (steps, BATCH), generator=random):
         kept = (torch.rand(BATCH, 1, width, generator=random) >= dropout) / (1 - dropout)

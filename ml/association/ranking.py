@@ -1,21 +1,24 @@
 """The top few uncurated pairs for each site and each disease, without holding all pairs."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cypher.progress import track
 from ml.association.known import known_matrix
 from ml.association.mesh import generic_terms, restatements
 from ml.association.predictor import Predictor
 from ml.association.ranker import Ranker
 from ml.association.reasons import reasons_by_pair
 from ml.matrices import places_in_groups
+from ml.workers import spread
 
 PAIRS_PER_BLOCK = 2_000_000
 SHORTLIST = 8  # Times the number of sites that a disease keeps.
+SHORTLISTS = 1024  # In one block.
+Block = tuple[np.ndarray, np.ndarray, int | None]  # Sites, diseases, and the length of a shortlist if any.
 RANKS = {"site": "rank_for_site", "disease": "rank_for_disease"}
 
 
@@ -39,13 +42,15 @@ def rank_associations(
             table[RANKS[end]] = np.where(ranks <= top, ranks, 0)
         return table[(table.rank_for_site > 0) | (table.rank_for_disease > 0)]
 
-    blocks = []
-    for site, disease, logit in _scored(predictor, sites, common, SHORTLIST * per_disease):
-        if len(site):
-            table = pd.DataFrame(
-                {"site": site, "disease": disease, "logit": logit, "restates": restated[site, disease] > 0}
-            )
-            blocks.append(best(table[known[site, disease] == 0]))
+    def best_of(block: Block) -> list[pd.DataFrame]:
+        tables = []
+        for site, disease, logit in _scored(predictor, *block):
+            if len(site):
+                pairs = {"site": site, "disease": disease, "logit": logit, "restates": restated[site, disease] > 0}
+                tables.append(best(pd.DataFrame(pairs)[known[site, disease] == 0]))
+        return tables
+
+    blocks = chain(*spread(best_of, _blocks(predictor, sites, common, SHORTLIST * per_disease), "blocks of pairs"))
     table = best(pd.concat(blocks, ignore_index=True)).sort_values(["site", "disease"], ignore_index=True)
     ranks = {name: table[name].astype("Int64").replace(0, pd.NA) for name in RANKS.values()}
     return describe(predictor, table.site.to_numpy(), table.disease.to_numpy(), table.logit.to_numpy()).assign(**ranks)
@@ -68,16 +73,24 @@ def describe(
     return pd.DataFrame(table | (reasons_by_pair(predictor, twins, diseases) if reasons else {}))
 
 
-def _scored(
-    predictor: Predictor, sites: np.ndarray, common: np.ndarray, shortlist: int
-) -> Iterator[tuple[np.ndarray, ...]]:
-    for block in track(np.array_split(sites, len(sites) * len(common) // PAIRS_PER_BLOCK + 1), "curated diseases"):
-        yield np.repeat(block, len(common)), np.tile(common, len(block)), predictor(block, common).ravel()
+def _blocks(predictor: Predictor, sites: np.ndarray, common: np.ndarray, shortlist: int) -> list[Block]:
+    parts = np.array_split(sites, len(sites) * len(common) // PAIRS_PER_BLOCK + 1)
+    blocks: list[Block] = [(part, common, None) for part in parts]
     if isinstance(ranker := predictor.scorer, Ranker):
         evidence = ranker.evidence[0]
         linked = evidence.ctd[np.unique(evidence.backdrop.gene_of[sites])].indices
         others = np.setdiff1d(np.arange(len(predictor.graph.diseases)) if shortlist else linked, common)
-        for site, disease, raw in ranker.shortlisted(sites, others, shortlist):
+        blocks += [(sites, others[at : at + SHORTLISTS], shortlist) for at in range(0, len(others), SHORTLISTS)]
+    return blocks
+
+
+def _scored(
+    predictor: Predictor, sites: np.ndarray, diseases: np.ndarray, shortlist: int | None
+) -> Iterator[tuple[np.ndarray, ...]]:
+    if shortlist is None:
+        yield np.repeat(sites, len(diseases)), np.tile(diseases, len(sites)), predictor(sites, diseases).ravel()
+    elif isinstance(ranker := predictor.scorer, Ranker):
+        for site, disease, raw in ranker.shortlisted(sites, diseases, shortlist):
             yield site, disease, predictor.log_odds(raw, site, disease)
 
 

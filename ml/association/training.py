@@ -1,11 +1,13 @@
 """A run's association model: measured on held-out pairs, then fitted on all, and what it says of the diseases."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from ml.association import folds
 from ml.association.disease_map import disease_map
-from ml.association.known import merged
+from ml.association.known import known_matrix, merged
 from ml.association.models import BASELINES, fit_predictor, require_enough
 from ml.association.predictor import Predictor
 from ml.encoders import TextEncoder
@@ -16,13 +18,16 @@ from ml.settings import TrainingSettings
 MAP_SITES = 500
 
 
-def measure(graph: Graph, settings: TrainingSettings, encode: TextEncoder) -> dict:
-    """On a fifth of the papers, or of the genes where too few pairs cite one."""
+def measure(
+    graph: Graph, settings: TrainingSettings, encode: TextEncoder, checkpoint: Path
+) -> tuple[dict, pd.DataFrame]:
+    """On a fifth of the papers, or of the genes where too few pairs cite one; with the scores, to compare runs by."""
     require_enough(graph)
     graph = merged(graph)
     unit, split = ("papers", folds.by_paper) if folds.has_papers(graph) else ("genes", folds.by_gene)
     fold = [each for each in split(graph, 0, 5) if len(each.test)][-1]
-    ranks, reliability = rank_pairs(fit_predictor(settings.model, fold.train, settings, encode), fold, graph)
+    predictor = fit_predictor(settings.model, fold.train, settings, encode, checkpoint)
+    ranks, reliability = rank_pairs(predictor, fold, graph)
     reliability["expected"] *= (1 / 4) / (1 / 9)  # Scores are for one part in ten; this is one in five.
     trivial = pd.DataFrame([ranking_metrics(rank_pairs(fit(fold.train), fold, graph)[0]) for fit in BASELINES.values()])
     return {
@@ -31,7 +36,21 @@ def measure(graph: Graph, settings: TrainingSettings, encode: TextEncoder) -> di
         "model": ranking_metrics(ranks),
         "baseline": trivial.max().to_dict(),
         "reliability": reliability.reset_index().to_dict("records"),
-    }
+    }, _held_out_scores(predictor, fold, graph)
+
+
+def _held_out_scores(predictor: Predictor, fold: folds.Fold, graph: Graph) -> pd.DataFrame:
+    sites, diseases = np.unique(fold.test.source), np.unique(graph.pairs.target)
+    tested, known = known_matrix(graph.with_edges(ASSOCIATED_WITH=fold.test)), known_matrix(graph)
+    return pd.DataFrame(
+        {
+            "site": graph.sites.id.array.take(sites.repeat(len(diseases))),
+            "disease": graph.diseases.id.array.take(np.tile(diseases, len(sites))),
+            "score": predictor(sites, diseases).ravel(),
+            "tested": tested[sites][:, diseases].toarray().ravel() > 0,
+            "known": known[sites][:, diseases].toarray().ravel() > 0,
+        }
+    )
 
 
 def overview(predictor: Predictor, predictions: pd.DataFrame) -> dict:

@@ -1,16 +1,15 @@
 """The association protocols: what each holds out, and from which pairs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from cypher.errors import PhosKGError
-from cypher.schema import HUMAN
 from ml.association import folds
 from ml.association.folds import Fold
-from ml.association.known import ANNOTATIONS, known_matrix, merged, positives
+from ml.association.known import ANNOTATIONS, known_matrix, may_be_human, merged, positives
 from ml.association.mesh import broader_terms, categories
 from ml.graph import EDGE_COLUMNS, EDGES, ENDS, Graph
 
@@ -32,7 +31,7 @@ class Inputs:
 @dataclass
 class Trial:
     graph: Graph  # With all the pairs that take part.
-    folds: Iterator[Fold]
+    folds: Iterable[Fold]
     marks: dict[str, Callable[[pd.DataFrame], pd.Series]] = field(default_factory=dict)  # More subsets of test pairs.
 
 
@@ -44,8 +43,7 @@ class Protocol:
 
 def _human(graph: Graph) -> Graph:
     graph = merged(graph)
-    human = graph.sites.organism.isin([HUMAN, ""]).to_numpy()
-    return graph.with_edges(ASSOCIATED_WITH=graph.pairs[human[graph.pairs.source]])
+    return graph.with_edges(ASSOCIATED_WITH=graph.pairs[may_be_human(graph)[graph.pairs.source]])
 
 
 def _split(split: Callable[[Graph], Iterator[Fold]]) -> Callable[[Inputs], Trial]:

@@ -15,9 +15,10 @@ table {border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-
 svg {max-width: 100%; height: auto}
 th, td {text-align: left; padding: .2rem .7rem; border-bottom: 1px solid #ddd} h2 {margin-top: 3rem}"""
 _METHOD = """A held-out pair is ranked among the labelled diseases (MRR, Hits@10) and among the sites that a run
-publishes for (Sites@50), without other known pairs and with ties at their mean rank. Values are means over folds with
-95% t intervals; p is from a paired t test against the best trivial baseline. Folds share training data, so both are
-optimistic. A protocol with one split is measured whole, and ten groups of genes stand in for its folds."""
+publishes for (Sites@50), without other known pairs and with ties at their mean rank. Site scores are judged on every
+S, T and Y of whole proteins, and called at the threshold with the best validation MCC. Values are means over folds with
+95% t intervals; after them stand the gain over the best baseline and a paired t test. Folds share training data, so
+both are optimistic. A protocol with one split is measured whole, and ten groups of genes stand in for its folds."""
 
 
 def as_html(report: dict[str, Any]) -> str:
@@ -37,9 +38,7 @@ def as_html(report: dict[str, Any]) -> str:
 
 def _protocol(result: dict[str, Any]) -> Iterator[str]:
     models = result["models"]
-    yield _text(
-        f"{result['about']}. {result['pairs']:,} pairs, {result['diseases']} diseases, folds: {result['folds']}."
-    )
+    yield _text(f"{result['about']}. {result['size']}.")
     yield _table(
         [{"model": model, **{name: cell_text(cell) for name, cell in cells.items()}} for model, cells in models.items()]
     )
@@ -66,14 +65,15 @@ def _protocol(result: dict[str, Any]) -> Iterator[str]:
         )
     for model, bins in result["reliability"].items():
         yield _text(
-            f"Calibration of {model}: pairs by score, how many the scores expect to be reported, and how many were."
+            f"Calibration of {model}: cases by score, how many the scores expect to be reported, and how many were."
         )
         yield _table([row | {"from": f"{row['from']:g}", "expected": round(row["expected"])} for row in bins])
 
 
 def cell_text(cell: dict[str, Any]) -> str:
     interval = " ({:.3f} to {:.3f})".format(*cell["interval"]) if cell["interval"] else ""
-    return f"{cell['value']:.3f}{interval}" + ("" if cell["p"] is None else f", p = {cell['p']:.1g}")
+    test = "; {:+.3f} ± {:.3f}, p = {:.1g}".format(*cell["gain"], cell["p"]) if cell["gain"] else ""
+    return f"{cell['value']:.3f}{interval}{test}"
 
 
 def _analyses(found: dict[str, Any]) -> Iterator[str]:

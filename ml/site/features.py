@@ -1,53 +1,65 @@
 """A protein as GraphPhos sees it: residues as nodes, contacts as edges."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
 from Bio.Data.IUPACData import protein_weights
 from Bio.SeqUtils import ProtParamData
-from scipy.spatial import KDTree
-from sklearn.decomposition import PCA
-from sklearn.preprocessing import scale
 from torch import Tensor
 
 from ml.residues import ALPHABET, tokens
-
-CONTACT_ANGSTROMS = 8
-BURIAL_ANGSTROMS = 13
-FEATURES = len(ALPHABET) + 5 + 4
+from ml.settings import FEATURE_WIDTHS
+from ml.site.proteins import Protein
+from ml.site.structure import Fold, chain_pairs
 
 
 @dataclass
 class ResidueGraph:
-    x: Tensor  # [residues, FEATURES]
+    x: Tensor  # [residues, features]
     edge_index: Tensor
 
 
 @cache
-def _residue_table() -> Tensor:
+def _residue_tables() -> dict[str, Tensor]:
     """One-hot, and five principal components of physicochemical scales (zero for X)."""
+    from sklearn.decomposition import PCA
+    from sklearn.preprocessing import scale
+
     charge = dict.fromkeys(ALPHABET, 0) | {"D": -1, "E": -1, "K": 1, "R": 1}
     scales = [*(getattr(ProtParamData, name) for name in ("kd", "Flex", "hw", "em", "ja")), protein_weights, charge]
     components = PCA(5, whiten=True).fit_transform(scale([[each[acid] for each in scales] for acid in ALPHABET[:-1]]))
-    return torch.tensor(np.hstack([np.eye(len(ALPHABET)), np.vstack([components, np.zeros(5)])]), dtype=torch.float32)
+    return {
+        "letter": torch.eye(len(ALPHABET)),
+        "physicochemical": torch.tensor(np.vstack([components, np.zeros(5)])).float(),
+    }
 
 
-def residue_graph(sequence: str, structure: Tensor | None = None) -> ResidueGraph:
-    """`structure` is [residues, 4]: C-beta x, y, z and pLDDT, or NaN. Without it the graph is the chain."""
-    count = len(sequence)
-    pairs = np.column_stack([np.arange(count - 1), np.arange(1, count)])
-    spatial = np.zeros((count, 4))
-    if structure is not None:
-        placed = np.flatnonzero(structure[:, 0].isfinite())
-        atoms = KDTree(structure[placed, :3].numpy())
-        touching = placed[atoms.query_pairs(CONTACT_ANGSTROMS, output_type="ndarray")]
-        pairs = np.vstack([pairs, touching[touching[:, 1] - touching[:, 0] > 1]])
-        contacts = np.bincount(pairs.ravel(), minlength=count)[placed]
-        burial = atoms.query_ball_point(atoms.data, BURIAL_ANGSTROMS, return_length=True)
-        spatial[placed] = np.column_stack(
-            [np.ones(len(placed)), (structure[placed, 3].numpy() - 70) / 20, contacts / 5 - 1.5, burial / 15 - 1.5]
-        )
-    x = torch.cat([_residue_table()[tokens(sequence).long()], torch.tensor(spatial, dtype=torch.float32)], dim=1)
-    return ResidueGraph(x, torch.from_numpy(np.vstack([pairs, pairs[:, ::-1]]).T))
+def chain_graph(sequence: str, groups: tuple[str, ...], pssm: Tensor | None) -> ResidueGraph:
+    """Without a structure, whose features are zero."""
+    letters = tokens(sequence).long()
+    known = {group: table[letters] for group, table in _residue_tables().items()} | {"pssm": pssm}
+    columns = [
+        torch.zeros(len(letters), FEATURE_WIDTHS[group]) if (x := known.get(group)) is None else x for group in groups
+    ]
+    return ResidueGraph(torch.cat(columns, dim=1), _both_ways(chain_pairs(len(letters))))
+
+
+def with_structure(chain: ResidueGraph, protein: Protein, groups: tuple[str, ...]) -> ResidueGraph:
+    spatial = _spatial(Protein("", protein.sequence, protein.structure, protein.backbone), groups)
+    return ResidueGraph(chain.x + spatial.x, spatial.edge_index)
+
+
+@lru_cache(1024)  # Each epoch asks again.
+def _spatial(protein: Protein, groups: tuple[str, ...]) -> ResidueGraph:
+    fold, columns = Fold(protein), [torch.zeros(len(protein.sequence), FEATURE_WIDTHS[group]) for group in groups]
+    measures = {"contacts": fold.contacts, "secondary": fold.secondary, "exposure": fold.exposure}
+    for group, column in zip(groups, columns):
+        if group in measures:
+            column[fold.placed] = torch.tensor(measures[group](), dtype=torch.float32)
+    return ResidueGraph(torch.cat(columns, dim=1), _both_ways(fold.pairs))
+
+
+def _both_ways(pairs: np.ndarray) -> Tensor:
+    return torch.from_numpy(np.vstack([pairs, pairs[:, ::-1]]).T)

@@ -1,128 +1,139 @@
-"""Train GraphPhos on a sample of the graph's proteins, measure it on held-out ones, and score proteins with it."""
+"""Fit GraphPhos to a split of proteins, and measure it."""
+
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, matthews_corrcoef, roc_auc_score
-from torch import Tensor
 from torch.nn import functional as F
 
-from cypher import schema
 from cypher.progress import track
-from ml.association.folds import parts
-from ml.association.known import symbols
-from ml.device import seed_torch
-from ml.encoders import ProteinEncoder
-from ml.fitting import fit_with_early_stopping
-from ml.graph import Graph
+from ml.cache import EmbeddingCache
+from ml.device import autocast, choose_device, seed_torch
+from ml.fitting import Fitting
 from ml.settings import TrainingSettings
-from ml.site.graphphos import GraphPhos, candidate_positions
-from ml.site.scoring import SiteScorer
+from ml.site.homology import related
+from ml.site.proteins import RESIDUES, Protein, Split, residue_table, split_human
+from ml.site.scoring import SiteScorer, protein_encoder
+from ml.site.structure import Fold
+from ml.workers import cluster
 
+CPU_SAMPLE = 2500
 MIN_SITES = 5
 PROTEINS_PER_STEP = 8
+MIN_STEPS = 50  # In an epoch, where there are proteins enough.
+WARM_UP = 0.1
 
 
-class Proteins:
-    """The graph's proteins by row, and the split of a seeded sample of the human ones."""
-
-    def __init__(self, graph: Graph, settings: TrainingSettings) -> None:
-        self.table = table = graph.nodes["Protein"]
-        self.known = set(graph.sites.canonical_id)
-        self.scorable = (~table.id.str.contains("-") & table.sequence.str.contains("[STY]")).to_numpy(bool)
-        human = np.flatnonzero(self.scorable & (table.organism == schema.HUMAN))
-        folded = np.intersect1d(human, np.flatnonzero(table.structure.map(len)))
-        shuffle, size = np.random.default_rng(settings.seed).permutation, settings.graphphos.proteins
-        sample = shuffle(human)[:size]
-        test, validation, *_ = parts(symbols(table), settings.seed, 7)
-        # Validation and test stay uniform samples. Structures may be scarce, so training takes more of them.
-        both = np.union1d(sample, shuffle(folded)[: size // 4])
-        self.train = both[~(test | validation)[both]]
-        self.validation, self.test = sample[validation[sample]], sample[test[sample]]
-
-    def residues(self, rows: np.ndarray) -> pd.DataFrame:
-        """Each S, T and Y of these proteins, in the order of the model's logits."""
-        cells = [
-            (row, id, position, sequence[position - 1], f"{id}_{sequence[position - 1]}{position}" in self.known)
-            for row, id, sequence in self.table.loc[rows, ["id", "sequence"]].itertuples()
-            for position in candidate_positions(sequence)
-        ]
-        return pd.DataFrame(cells, columns=["row", "protein", "position", "residue", "known"])
-
-    @torch.no_grad()
-    def logits(self, scorer: SiteScorer, rows: np.ndarray) -> Tensor:
-        scorer.model.eval()
-        proteins = track(self.table.loc[rows, ["sequence", "structure"]].to_numpy(), "scoring proteins")
-        return torch.cat([torch.empty(0), *(scorer.logits(*protein).cpu() for protein in proteins)])
+def training_split(proteins: list[Protein], settings: TrainingSettings) -> Split:
+    size = settings.graphphos.proteins or (CPU_SAMPLE if choose_device(settings.device).type == "cpu" else None)
+    return restricted(split_human(proteins, size, settings.seed), settings)
 
 
-def train_graphphos(graph: Graph, settings: TrainingSettings, encode: ProteinEncoder) -> tuple[SiteScorer, dict] | None:
-    """None if the graph has too few human sequences with sites."""
-    proteins, options, device = Proteins(graph, settings), settings.graphphos, encode.device
-    train, validation, test = map(proteins.residues, (proteins.train, proteins.validation, proteins.test))
-    if min(min(part.known.sum(), len(part) - part.known.sum()) for part in (train, validation, test)) < MIN_SITES:
-        return None
-    sequences, structures = proteins.table.sequence, proteins.table.structure
-    widths = {
-        encode(sequences[row]).size(1) for row in track([*proteins.train, *proteins.validation], "embedding proteins")
-    }
-    labels = {row: torch.tensor(known.to_numpy(np.float32), device=device) for row, known in train.groupby("row").known}
+def restricted(split: Split, settings: TrainingSettings) -> Split:
+    """Without what the settings `split` and `plddt` keep out of training."""
+    options, train = settings.graphphos, split.train
+    if options.split == "family":
+        sequences = ([protein.sequence for protein in part] for part in (train, split.validation + split.test))
+        train = [protein for protein, relative in zip(train, related(*sequences)) if not relative]
+    if options.plddt != "all":
+        folded = sorted((each for each in train if each.structure), key=lambda each: Fold(each).confidence.mean())
+        unused = set(folded[: len(folded) // 2] if options.plddt == "high" else folded[len(folded) // 2 :])
+        train = [without_structure(protein) if protein in unused else protein for protein in train]
+    return replace(split, train=train)
+
+
+def without_structure(protein: Protein) -> Protein:
+    return replace(protein, structure=b"", backbone=b"")
+
+
+def has_enough(*parts: list[Protein]) -> bool:
+    tables = map(residue_table, parts)
+    return all(min(table.known.sum(), (~table.known).sum()) >= MIN_SITES for table in tables)
+
+
+def fit_graphphos(
+    split: Split, library: list[str], settings: TrainingSettings, cache: EmbeddingCache, checkpoint: Path | None = None
+) -> SiteScorer:
+    """Stopped and calibrated on the validation proteins. `library` is the sequences that a PSSM is built from."""
+    options, device = settings.graphphos, choose_device(settings.device)
+    encode = protein_encoder(options, device, cache)
+    for _ in track(encode.each([protein.sequence for protein in split.train]), "embedding proteins", len(split.train)):
+        pass
     seed_torch(settings.seed, device)
-    rng = np.random.default_rng(settings.seed)
-    model = GraphPhos(options, widths.pop()).to(device)
-    scorer, optimizer = SiteScorer(model, encode), torch.optim.AdamW(model.parameters(), options.learning_rate)
+    scorer = SiteScorer.untrained(options, encode, library)
+    model, train, validation = scorer.model, split.train, residue_table(split.validation)
+    judged = validation.residue.isin(list(options.residues)).to_numpy()
+    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=options.weight_decay, fused=True)
+    scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
+    steps = -(-len(train) // int(np.clip(len(train) // MIN_STEPS, 1, PROTEINS_PER_STEP)))
 
-    def run_epoch() -> None:
-        order = rng.permutation(proteins.train)
-        for start in range(0, len(order), PROTEINS_PER_STEP):
+    def run_epoch(epoch: int) -> None:
+        for step, rows in enumerate(torch.randperm(len(train)).tensor_split(steps)):
+            done = (epoch - 1 + (step + 0.5) / steps) / options.epochs
+            optimizer.param_groups[0]["lr"] = options.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            batch = [train[row] for row in rows]
+            labels = torch.tensor(np.concatenate([each.known for each in batch]), dtype=torch.float32, device=device)
+            counted = np.isin(np.concatenate([each.letters for each in batch]), list(options.residues))
+            dropped = torch.rand(len(batch)) < options.structure_dropout
+            inputs = list(
+                scorer.inputs([without_structure(each) if drop else each for each, drop in zip(batch, dropped)])
+            )
             optimizer.zero_grad()
-            for row in order[start : start + PROTEINS_PER_STEP]:
-                logits = scorer.logits(
-                    sequences[row], structures[row] if rng.random() >= options.structure_dropout else b""
-                )
-                F.binary_cross_entropy_with_logits(logits, labels[row], reduction="sum").backward()
+            with autocast(device):
+                logits = model(inputs)
+            loss = F.binary_cross_entropy_with_logits(logits, labels, labels.new_tensor(counted), reduction="sum")
+            scaler.scale(loss / (100 * len(batch))).backward()  # A protein has about a hundred candidates.
+            scaler.unscale_(optimizer)
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
-            optimizer.step()
+            scaler.step(optimizer)
+            scaler.update()
 
-    def validate() -> float:
-        return average_precision_score(validation.known, proteins.logits(scorer, proteins.validation))
+    def logits() -> np.ndarray:
+        with cluster(None):  # Their embeddings are cached here.
+            return torch.cat(list(scorer.logits(split.validation, "validating"))).numpy()[judged]
 
-    epochs = fit_with_early_stopping(model, run_epoch, validate, options.epochs, options.patience, "GraphPhos")
-    logits = proteins.logits(scorer, proteins.validation)
-    platt = LogisticRegression().fit(logits[:, None], validation.known)
+    known = validation.known[judged]
+    Fitting(model, optimizer, checkpoint).run(
+        run_epoch, lambda: average_precision_score(known, logits()), options.epochs, options.patience
+    )
+    platt = LogisticRegression().fit(logits()[:, None], known)
     model.calibration.copy_(torch.tensor([platt.coef_[0, 0], platt.intercept_[0]]))
+    return scorer
 
-    rates = train.groupby("residue").known.mean().reindex(list("STY"), fill_value=0)
-    scores = model.probabilities(proteins.logits(scorer, proteins.test)).numpy()
-    return scorer, {
-        "held_out": f"{test.known.sum():,} known sites in {len(test):,} S, T, Y of {len(proteins.test):,} proteins",
+
+def measure_graphphos(scorer: SiteScorer, split: Split) -> dict:
+    test, validation, rates = residue_table(split.test), residue_table(split.validation), letter_rates(split.train)
+    scores = scorer.scores(split.test)
+    return {
+        "held_out": f"{test.known.sum():,} known sites in {len(test):,} S, T, Y of {len(split.test):,} proteins",
         "baseline_is": "the training rate of the residue's letter",
-        "model": _metrics(test, scores, validation, model.probabilities(logits).numpy()),
-        "baseline": _metrics(test, test.residue.map(rates), validation, validation.residue.map(rates)),
+        "model": site_metrics(
+            called(test.assign(score=scores), validation.assign(score=scorer.scores(split.validation)))
+        ),
+        "baseline": site_metrics(called(*(part.assign(score=part.residue.map(rates)) for part in (test, validation)))),
         "mean_score": float(scores.mean()),
         "known_rate": float(test.known.mean()),
-        "epochs": epochs,
     }
 
 
-def _metrics(test: pd.DataFrame, scores: np.ndarray, validation: pd.DataFrame, validation_scores: np.ndarray) -> dict:
-    cuts = np.unique(np.quantile(validation_scores, np.linspace(0.5, 0.99, 50)))
-    cut = max(cuts, key=lambda cut: matthews_corrcoef(validation.known, validation_scores >= cut))
+def letter_rates(proteins: list[Protein]) -> pd.Series:
+    return residue_table(proteins).groupby("residue").known.mean().reindex(list(RESIDUES), fill_value=0)
+
+
+def called(test: pd.DataFrame, validation: pd.DataFrame) -> pd.DataFrame:
+    """`test` with a yes or no, at the threshold that gives `validation` its best MCC."""
+    cuts = np.unique(np.quantile(validation.score, np.linspace(0.5, 0.99, 50)))
+    cut = max(cuts, key=lambda cut: matthews_corrcoef(validation.known, validation.score >= cut))
+    return test.assign(called=test.score >= cut)
+
+
+def site_metrics(table: pd.DataFrame) -> dict[str, float]:
     return {
-        "AUC": float(roc_auc_score(test.known, scores)),
-        "AP": float(average_precision_score(test.known, scores)),
-        "MCC": float(matthews_corrcoef(test.known, scores >= cut)),
+        "AUC": float(roc_auc_score(table.known, table.score)),
+        "AP": float(average_precision_score(table.known, table.score)),
+        "MCC": float(matthews_corrcoef(table.known, table.called)),
     }
-
-
-def score_disease_proteins(scorer: SiteScorer, graph: Graph, settings: TrainingSettings) -> pd.DataFrame:
-    """Every S, T and Y of the canonical proteins that have a curated disease site."""
-    proteins = Proteins(graph, settings)
-    entries = graph.sites.protein[graph.pairs.source].str.replace("-.*", "", regex=True)
-    rows = np.flatnonzero(proteins.scorable & proteins.table.id.isin(entries))
-    table = proteins.residues(rows)
-    table["score"] = scorer.model.probabilities(proteins.logits(scorer, rows)).double().numpy()
-    table["structure_used"] = table.row.map(proteins.table.structure.map(bool))
-    table["seen_in_training"] = table.row.isin(proteins.train)
-    return table.drop(columns=["row", "known"])
