@@ -9,7 +9,7 @@ from pathlib import Path
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A hidden file to write, which becomes `path` if all goes well."""
-    pending = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    pending = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         yield pending
         pending.replace(path)

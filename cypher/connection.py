@@ -1,6 +1,7 @@
 """One connection to Neo4j, with the few ways in which PhosKG reads and writes."""
 
 import atexit
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -73,6 +74,11 @@ class Database:
         with self.driver.session(database=self.name) as session:
             session.run(query, parameters).consume()
 
+    def try_writing(self) -> None:
+        """Raises if the server has gone read-only. Nothing is changed."""
+        with self.driver.session(database=self.name) as session:
+            session.run("CREATE (n:PhosKG) DELETE n").consume()
+
     def state(self) -> Row:
         """The properties of the `PhosKG` node; empty before the first load."""
         rows = self.read("MATCH (g:PhosKG {id: 'graph'}) RETURN properties(g) AS state")
@@ -128,4 +134,9 @@ def connect(login: Login) -> Iterator[Database]:
     except (neo4j.exceptions.DriverError, neo4j.exceptions.ConfigurationError) as error:
         raise Unavailable(f"No connection to Neo4j at {login.uri}: {error}. See `phoskg db status`.") from error
     except neo4j.exceptions.Neo4jError as error:
+        if re.search("DatabaseError|DatabaseUnavailable|ReadOnly", str(error.code)):
+            raise Unavailable(
+                f"Neo4j cannot go on: {error.message} If its disk was full, free some space. PhosKG restarts the "
+                "embedded server by itself; a server of your own needs a restart."
+            ) from error
         raise PhosKGError(f"Neo4j refused: {error.message}") from error

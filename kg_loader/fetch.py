@@ -13,6 +13,7 @@ from pathlib import Path
 import requests
 from urllib3.util import Retry
 
+from cypher.atomic import replacing
 from cypher.errors import PhosKGError
 from cypher.progress import say, stage, track
 from kg_loader.files import open_documents, source_files
@@ -155,9 +156,8 @@ def _model(base: str, entry: str, held: str | None) -> Download | None:
 def _replace(folder: Path, name: str, layout: Layout, content: bytes) -> None:
     path = folder / name
     path.parent.mkdir(exist_ok=True)
-    pending = path.with_name(f".{path.name}")
-    pending.write_bytes(content)
-    try:
+    with replacing(path) as pending:
+        pending.write_bytes(content)
         documents = list(open_documents(pending, name))
         if layout is structures.LAYOUT:
             usable = any("_atom_site." in document.text for document in documents)
@@ -166,6 +166,3 @@ def _replace(folder: Path, name: str, layout: Layout, content: bytes) -> None:
             usable = sum(1 for source in sources for _ in source.rows()) > 0
         if not usable:
             raise PhosKGError(f"what came is no {layout.kind} file")
-        pending.replace(path)
-    finally:
-        pending.unlink(missing_ok=True)

@@ -32,11 +32,6 @@ def half_precision(device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if any(on for name, on in torch.cpu.get_capabilities().items() if "bf16" in name) else None
 
 
-def autocast(device: torch.device) -> torch.autocast:
-    precision = half_precision(device)
-    return torch.autocast(device.type, precision, enabled=bool(precision))
-
-
 @contextmanager
 def fast_matmul() -> Iterator[None]:
     """Multiply in bfloat16 where the processor has it, which is twice as fast, and is precise enough to train on."""

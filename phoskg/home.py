@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
 from cypher.connection import Database, Login, connect
-from cypher.errors import PhosKGError
+from cypher.errors import PhosKGError, Unavailable
 from cypher.migrations import migrate
 from cypher.progress import say
 from cypher.server import EmbeddedServer
@@ -48,17 +48,16 @@ class Home:
             run.record | {"live": run.id == live.get("id"), "refused": run.refusal} for run in list_runs(self._runs)
         ]
 
-    @contextmanager
-    def database(self) -> Iterator[Database]:
-        """A connection to the user's own server, or to the embedded one, which starts if need be."""
+    def login(self) -> Login:
+        """Of the user's own server, or of the embedded one, which starts if need be."""
         options = self.settings
-        if options.neo4j_uri:
-            password = options.neo4j_password.get_secret_value() if options.neo4j_password else ""
-            login = Login(options.neo4j_uri, options.neo4j_username, password, options.neo4j_database)
-        else:
-            login = self.server.start()
-        with connect(login) as db:
-            yield db
+        if not options.neo4j_uri:
+            return self.server.start()
+        password = options.neo4j_password.get_secret_value() if options.neo4j_password else ""
+        return Login(options.neo4j_uri, options.neo4j_username, password, options.neo4j_database)
+
+    def database(self) -> AbstractContextManager[Database]:
+        return connect(self.login())
 
     def _live_run(self, db: Database) -> Run:
         if not (run := self._live_run_if_any(db)):
@@ -90,12 +89,22 @@ class Home:
             say("Waiting for another PhosKG command in this home to finish ...")
             lock.acquire()
         try:
+            self._revive()
             with self.database() as db:
                 migrate(db)  # Which refuses a newer format before anything is touched.
                 sweep(db, self._runs)
                 yield db
         finally:
             lock.release()
+
+    def _revive(self) -> None:
+        """After a full disk, Neo4j cannot write until it restarts."""
+        try:
+            with self.database() as db:
+                db.try_writing()
+        except Unavailable:
+            if self.settings.neo4j_uri or not self.server.stop():
+                raise
 
     @contextmanager
     def _embeddings(self) -> Iterator["EmbeddingCache"]:

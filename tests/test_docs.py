@@ -16,9 +16,10 @@ def test_generated_pages_are_current(path):
     assert path.read_text(encoding="utf-8") == PAGES[path](), "run python -m docs.generate"
 
 
-def test_the_queries_page_lists_every_query_and_its_examples_run(trained, monkeypatch, tmp_path):
+def test_the_queries_page_lists_every_query_and_its_examples_run(trained, environment_of, monkeypatch, tmp_path):
     assert all(f"| `{name}` |" in QUERIES for name in named_queries())
-    monkeypatch.setenv("PHOSKG_HOME", str(trained[0].settings.home))
+    for name, value in environment_of(trained[0]).items():
+        monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
     pairs = trained[0].query("MATCH (s:Psite {organism: 'human'}) RETURN s.id AS site, s.position % 7 / 50.0 AS p")
     pairs.to_csv("my_sites.csv", index=False)

@@ -31,6 +31,7 @@ NEARBY_RESIDUES = 20
 LIKE_DISEASES = 30
 LIKE_GENES = 25
 DISEASES_PER_BLOCK = 128
+GENES_PER_BLOCK = 500
 PAIRS_PER_BLOCK = 20_000
 _TELLING_WORD = r"\b(?!(?:diseases?|disorders?|syndrome|type|of|and|with|\d+)\b)\w+"
 
@@ -144,8 +145,11 @@ class Evidence:
     def _like_genes(self, anchors: np.ndarray) -> Matrix:
         """[genes, genes]: among `anchors`, the nearest by their CTD diseases."""
         vectors, genes, linked = rare_first(self.ctd), self.ctd.shape[0], np.flatnonzero(self.ctd.sum(axis=1))
-        alike = (vectors[linked] @ vectors[anchors].T).toarray() * (linked[:, None] != anchors)
-        return one_hot(linked, genes).T @ Matrix(nearest(alike, LIKE_GENES) ** 2) @ one_hot(anchors, genes)
+        # In blocks, since all pairs of genes may not fit.
+        theirs, blocks = vectors[anchors].T.toarray(), []
+        for rows in np.array_split(linked, len(linked) // GENES_PER_BLOCK + 1):
+            blocks.append(Matrix(nearest((vectors[rows] @ theirs) * (rows[:, None] != anchors), LIKE_GENES)).power(2))
+        return one_hot(linked, genes).T @ sparse.vstack(blocks, format="csr") @ one_hot(anchors, genes)
 
     @cached_property
     def site_traits(self) -> np.ndarray:

@@ -15,7 +15,7 @@ SCORE_BINS = np.array([0, 1e-5, 1e-4, 1e-3, 1e-2, 1])
 
 
 def filtered_ranks(own: np.ndarray, rivals: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """The rank of each of `own` among the `counted` of its row of `rivals`, with ties at their mean rank."""
+    """The rank of each of `own` among the `counted` of its row of `rivals` (or their one row), with ties at their mean rank."""
     return 1 + ((rivals > own[:, None]) & counted).sum(axis=1) + ((rivals == own[:, None]) & counted).sum(axis=1) / 2
 
 
@@ -30,7 +30,10 @@ def rank_pairs(scorer: Scorer, fold: Fold, whole: Graph) -> tuple[pd.DataFrame, 
     scores, unknown = scorer(sites, diseases), (known_matrix(whole) + fold.known)[sites][:, diseases].toarray() == 0
     rows, columns = sites.searchsorted(fold.test.source), diseases.searchsorted(fold.test.target)
     own, is_listed = scores[rows, columns], np.isin(sites, listed)
-    for_disease = filtered_ranks(own, scores.T[columns], unknown.T[columns] & is_listed)
+    for_disease = np.empty(len(own))
+    for column in np.unique(columns):  # A row of all sites for each pair at once would not fit a large graph.
+        pairs = columns == column
+        for_disease[pairs] = filtered_ranks(own[pairs], scores[:, column].copy(), unknown[:, column] & is_listed)
     ranks = {
         "for_site": filtered_ranks(own, scores[rows], unknown[rows]),
         "for_disease": np.where(is_listed[rows], for_disease, np.inf),

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import SAGEConv
 
+from ml.device import half_precision
 from ml.residues import PAD, tokens
 from ml.settings import FEATURE_WIDTHS, GraphPhosSettings
 from ml.site.features import ResidueGraph
@@ -56,7 +57,7 @@ class GraphPhos(nn.Module):
         counts = [len(each.protein.candidates) for each in batch]
         context = self._language(batch) if self.settings.modules != "sage" else self._here(torch.empty(sum(counts), 0))
         if self.settings.modules == "language":
-            return self.dense(context)[:, 0].float()
+            return self.dense(context)[:, 0]
         logits = list(self._logits([(each.protein, each.chain) for each in batch], context).split(counts))
         for at, (each, own) in enumerate(zip(batch, context.split(counts))):
             if each.folded:
@@ -83,46 +84,48 @@ class GraphPhos(nn.Module):
         number = self._here(torch.full((len(x),), -1)).index_put((at,), self._here(torch.arange(len(at))))
         edges = torch.stack([edges[0], number[edges[1]]])
         x = self.norms[1](self.sage[1]((x, x.index_select(0, at)), edges[:, edges[1] >= 0]).relu())
-        return self.dense(torch.cat([x, context], dim=1))[:, 0].float()
+        return self.dense(torch.cat([x, context], dim=1))[:, 0]
 
     def _language(self, batch: list[Inputs]) -> Tensor:
         """[candidates, blocks * hidden]. The proteins lie end to end, with zeros between them."""
         lengths = np.array([len(each.embedding) for each in batch])
         ends = np.cumsum(lengths + REACH)
-        rows = -(-(ends[-1] + REACH) // ROWS_IN_STEPS_OF) * ROWS_IN_STEPS_OF
-        x, letters = batch[0].embedding.new_zeros(rows, batch[0].embedding.size(1)), torch.full((rows,), PAD)
-        for each, start, end in zip(batch, ends - lengths, ends):
-            x[start:end], letters[start:end] = each.embedding, tokens(each.protein.sequence)
         counts = [len(each.protein.candidates) for each in batch]
         start, end = (self._here(np.repeat(bounds, counts))[:, None] for bounds in (ends - lengths, ends))
         at = start + self._here(np.concatenate([each.protein.candidates - 1 for each in batch]))[:, None]
-
-        x, letters = self._here(x), self._here(letters)
-        x, inside = F.layer_norm(x, x.shape[1:]).to(_working_type(x)), (letters != PAD)[:, None]
-        kept = F.dropout(self._here(torch.ones(x.size(1))), self.settings.dropout / 2, self.training)
-        if self.settings.projection:
-            x = F.linear(x, self.project.weight * kept, self.project.bias)
-            x = (x + F.embedding(letters, self.letters.to(x.dtype))).relu() * inside
-        else:
-            x = x * kept
-        # As an image with its channels last, which is how `x` lies in memory.
-        x = F.conv2d(x.T[None, :, None], self.narrow.weight[:, :, None], self.narrow.bias, padding=(0, 2))[0, :, 0].T
-        x = x.relu() * inside
+        x = self._narrow(batch, ends)
         around = _rows(x, at + self._here(torch.arange(-REACH, REACH + 1)))
         blocks = [F.linear(around.flatten(1), self.wide.weight.transpose(1, 2).flatten(1), self.wide.bias).relu()]
         if self.settings.regions:
-            sums, radii = x.float().cumsum(0), self._here(torch.tensor(REGIONS))
+            sums, radii = x.cumsum(0), self._here(torch.tensor(REGIONS))
             before, last = torch.maximum(at - radii, start) - 1, torch.minimum(at + radii, end - 1)
             means = (_rows(sums, last) - _rows(sums, before)) / (last - before)[..., None]
             place = torch.cat([at - start + 1, end - at, end - start], dim=1).log() / 2 - 2.5
             blocks += [around[:, REACH], self.regions(torch.cat([means.flatten(1), place], dim=1)).relu()]
         return torch.cat(blocks, dim=1)
 
+    def _narrow(self, batch: list[Inputs], ends: np.ndarray) -> Tensor:
+        """[rows, hidden]: the layers that see every residue. They are most of the work, and train in 16 bits."""
+        device, rows = self.calibration.device, -(-(ends[-1] + REACH) // ROWS_IN_STEPS_OF) * ROWS_IN_STEPS_OF
+        precision = half_precision(device) if self.training else None
+        x, letters = torch.zeros(rows, batch[0].embedding.size(1), dtype=precision), torch.full((rows,), PAD)
+        for each, end in zip(batch, ends):
+            own = slice(end - len(each.embedding), end)
+            x[own], letters[own] = each.embedding, tokens(each.protein.sequence)
+        x, letters = F.layer_norm(x.to(device), x.shape[1:]), letters.to(device)
+        inside = (letters != PAD)[:, None].to(x.dtype)
+        kept = F.dropout(torch.ones(x.size(1), device=device), self.settings.dropout / 2, self.training)
+        with torch.autocast(device.type, precision, enabled=bool(precision)):
+            if self.settings.projection:
+                x = F.linear(x, self.project.weight * kept, self.project.bias)
+                x = (x + F.embedding(letters, self.letters.to(x.dtype))).relu() * inside
+            else:
+                x = x * kept
+            # As an image with its channels last, which is how `x` lies in memory.
+            x = F.conv2d(x.T[None, :, None], self.narrow.weight[:, :, None], self.narrow.bias, padding=(0, 2))
+        return (x[0, :, 0].T * inside).float().relu()
+
 
 def _rows(x: Tensor, index: Tensor) -> Tensor:
     """`x[index]`, with a far faster gradient."""
     return x.index_select(0, index.ravel()).view(*index.shape, x.size(1))
-
-
-def _working_type(x: Tensor) -> torch.dtype:
-    return torch.get_autocast_dtype(x.device.type) if torch.is_autocast_enabled(x.device.type) else torch.float32

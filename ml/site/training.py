@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from cypher.progress import track
 from ml.cache import EmbeddingCache
-from ml.device import autocast, choose_device, seed_torch
+from ml.device import choose_device, seed_torch
 from ml.fitting import Fitting
 from ml.settings import TrainingSettings
 from ml.site.homology import related
@@ -83,8 +83,7 @@ def fit_graphphos(
                 scorer.inputs([without_structure(each) if drop else each for each, drop in zip(batch, dropped)])
             )
             optimizer.zero_grad()
-            with autocast(device):
-                logits = model(inputs)
+            logits = model(inputs)
             loss = F.binary_cross_entropy_with_logits(logits, labels, labels.new_tensor(counted), reduction="sum")
             scaler.scale(loss / (100 * len(batch))).backward()  # A protein has about a hundred candidates.
             scaler.unscale_(optimizer)

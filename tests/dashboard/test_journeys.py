@@ -138,8 +138,10 @@ def test_pages_follow_the_graph_from_empty_to_a_second_run(empty, sources, train
             empty.publish(name)
             page.reload()
             expect(rows(page, "Predicted sites")).to_have_count(51 - best)
+        assert empty.retrain(sources / "missing")["outcome"] == "refused"
         empty.server.stop()
         page.get_by_role("link", name="Models").click()
+        expect(page.get_by_text("Last retraining")).to_contain_text("refused")
         expect(rows(page, "Since the last run")).to_have_count(18)
         expect(page.get_by_role("columnheader", name="baseline", exact=True)).to_be_visible()
 
@@ -155,8 +157,8 @@ def test_a_password_is_asked_for_and_needed_beyond_loopback(trained, serve, visi
         expect(rows(page, "Curated sites").first).to_be_visible()
 
 
-def test_a_users_server_that_stops_gives_a_useful_page(empty, serve, visit, tmp_path):
-    login = empty.server.login()
+def test_a_users_server_that_stops_gives_a_useful_page(embedded, serve, visit, tmp_path):
+    login = embedded.server.login()
     with serve(PhosKG(home=tmp_path), NEO4J_URI=login.uri, NEO4J_PASSWORD=login.password) as (address, _):
-        empty.server.stop()
+        embedded.server.stop()
         expect(visit(address).get_by_text("No connection to Neo4j")).to_be_visible()

@@ -111,7 +111,7 @@ def test_a_dry_run_needs_no_database(sources, tmp_path):
 
 
 @pytest.mark.parametrize("kept", [["ptmd", "ctd/CTD_diseases.tsv.gz", "uniprot"], ["own"]])
-def test_any_subset_with_associations_trains(kept, empty, sources, tmp_path):
+def test_any_subset_with_associations_trains(kept, empty, sources, tmp_path, like):
     (sources / "own").mkdir()
     rows = "".join(f"P{10000 + n}_S{n + 1},MESH:D00000{n % 3},Invented {n % 3}\n" for n in range(40))
     (sources / "own/lab.csv").write_text(f"site,disease,disease_name\n{rows}")
@@ -119,7 +119,7 @@ def test_any_subset_with_associations_trains(kept, empty, sources, tmp_path):
         (tmp_path / "few").mkdir(exist_ok=True)
         shutil.move(sources / name, tmp_path / "few")
     assert "PSP Kinase_Substrate_Dataset" in empty.load(tmp_path / "few")["missing"]
-    quick = PhosKG(home=empty.settings.home, dual_view={"epochs": 2}, graphphos={"epochs": 1})
+    quick = like(empty, dual_view={"epochs": 2}, graphphos={"epochs": 1})
     edges = quick.publish(quick.train().id)
     assert edges["PREDICTED_ASSOCIATION"] > 0
     assert (edges["PREDICTED_SITE"] > 0) == ("uniprot" in kept)

@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 from ml.association.dual_view_training import DualViewScorer
-from ml.evaluation.associations import evaluate, summarise
+from ml.association.models import BASELINES
+from ml.evaluation.associations import evaluate
 from ml.evaluation.measures import filtered_ranks, ranking_metrics
 from ml.evaluation.protocols import PROTOCOLS, Inputs
+from ml.evaluation.summary import summarise
 from ml.graph import ENDS
 from ml.settings import DualViewSettings, TrainingSettings
-from phoskg import PhosKG, PhosKGError
+from phoskg import PhosKGError
 
 TINY = {"inputs": 8, "hidden": 8, "epochs": 2}
 
@@ -44,7 +46,7 @@ def test_intervals_and_paired_tests_are_across_folds():
     rows = [
         {"model": m, "fold": n, "for_site": rank, "for_disease": 1} for m in ranks for n, rank in enumerate(ranks[m])
     ]
-    cell = summarise(pd.DataFrame(rows), ranking_metrics)["models"]["ranker"]["MRR"]
+    cell = summarise(pd.DataFrame(rows), ranking_metrics, BASELINES)["models"]["ranker"]["MRR"]
     assert (cell["value"], cell["against"]) == (pytest.approx(5 / 6), "disease-count")
     assert cell["interval"] == pytest.approx([5 / 6 - 4.3027 / 6, 1], abs=1e-4)
     assert cell["p"] == pytest.approx(0.0742, abs=1e-4)
@@ -54,18 +56,22 @@ def test_shuffled_labels_give_no_gain(graph, encode):
     shuffled = graph.pairs.assign(target=np.random.default_rng(0).permutation(graph.pairs.target)).drop_duplicates(ENDS)
     gains = []
     for each in graph, graph.with_edges(ASSOCIATED_WITH=shuffled):
-        models = evaluate("papers", ["ranker"], Inputs(each), TrainingSettings(), encode, 4)["models"]
+        models = evaluate("papers", ["ranker"], Inputs(each), TrainingSettings(ranker={"epochs": 6}), encode, 4)[
+            "models"
+        ]
         gains.append(models["ranker"]["MRR"]["value"] - models["disease-count"]["MRR"]["value"])
     assert gains[0] > 0.15 > 0.06 > gains[1]
 
 
-def test_scores_are_the_same_whether_or_not_the_pairs_are_in_the_database(trained, empty, sources, graph, tmp_path):
+def test_scores_are_the_same_whether_or_not_the_pairs_are_in_the_database(
+    trained, empty, sources, graph, tmp_path, like
+):
     train, asked = (as_file(graph, graph.pairs[part::2], tmp_path / f"{part}.csv") for part in (0, 1))
     shutil.rmtree(sources / "associations")
     shutil.rmtree(sources / "ptmd")
     assert empty.load(sources)["edges"]["ASSOCIATED_WITH"] < 0.8 * len(graph.pairs)
     for model in "ranker", "dual-view", "random-walk":
-        homes = (PhosKG(home=each.settings.home, dual_view=TINY) for each in (trained[0], empty))
+        homes = (like(each, dual_view=TINY) for each in (trained[0], empty))
         full, blind = (kg.score_pairs(train, asked, model).score for kg in homes)
         assert full.nunique() > 20 and full.tolist() == blind.tolist()
 
@@ -88,11 +94,11 @@ def test_score_pairs_keeps_every_row_and_scores_an_unseen_site(trained, graph, c
     assert "1 of 3 rows not used: disease not in the graph" in result.stderr
 
 
-def test_every_protocol_and_analysis_reaches_a_self_contained_report(trained, benchmarks, sources, tmp_path):
+def test_every_protocol_and_analysis_reaches_a_self_contained_report(trained, benchmarks, sources, tmp_path, like):
     shutil.rmtree(sources / "ptmd")
     older = sources / "psp/Disease-associated_sites"
     older.write_text("".join(older.read_text().splitlines(True)[:150]))
-    kg = PhosKG(home=trained[0].settings.home, dual_view=TINY)
+    kg = like(trained[0], dual_view=TINY)
     report = kg.evaluate([*PROTOCOLS, "analyses"], ["rgcn"], tmp_path / "out", benchmarks, sources, folds=2)
     assert json.loads((tmp_path / "out/evaluation.json").read_text()) == report
     for result in report["protocols"].values():

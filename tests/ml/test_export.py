@@ -2,7 +2,6 @@ import torch
 from torch_geometric.data import HeteroData
 
 from cypher import schema
-from phoskg import PhosKG
 
 
 def test_the_saved_export_is_valid_and_holds_the_graph(trained, tmp_path):
@@ -23,13 +22,13 @@ def test_the_saved_export_is_valid_and_holds_the_graph(trained, tmp_path):
     assert not [name for _, name, _ in data.edge_types if "PREDICTED" in name]
 
 
-def test_the_same_graph_gives_the_same_file_in_any_home(trained, empty, sources, tmp_path):
+def test_the_same_graph_gives_the_same_file_in_any_home(trained, empty, sources, tmp_path, like):
     (sources / "more.csv").write_text("site\nQ99991_S1\n")
     empty.load(sources)
     different = empty.export().fingerprint
     (sources / "more.csv").unlink()
     empty.load(sources, allow_shrink=True)
     trained[0].export(tmp_path / "first.pt")
-    data = PhosKG(home=empty.settings.home, cache=tmp_path / "cold cache").export(tmp_path / "second.pt")
+    data = like(empty, cache=tmp_path / "cold cache").export(tmp_path / "second.pt")
     assert (tmp_path / "first.pt").read_bytes() == (tmp_path / "second.pt").read_bytes()
     assert different != data.fingerprint == trained[1].record["fingerprint"]

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -98,6 +99,54 @@ def test_a_candidate_that_became_known_is_no_candidate(kg, sources):
     (sources / "news.csv").write_text(f"site\n{site}\n")
     kg.load(sources)
     assert kg.query("site-scores", protein=site.partition("_")[0]).set_index("site").known[site]
+
+
+def test_a_run_comes_back_after_its_sites_were_withdrawn_or_curated(kg, sources):
+    edges = kg.publish("a")
+    kg.publish("b")
+    withdrawn, *others = kg.query("top-sites", disease=DISEASE).site
+    protein = withdrawn.partition("_")[0]
+    curated = next(site for site in others if not site.startswith(protein))
+    for path in sources.glob("[apu]*/*"):
+        opened = gzip.open if path.suffix == ".gz" else open
+        with opened(path, "rt") as stream:
+            lines = [line for line in stream if protein not in line]
+        with opened(path, "wt") as stream:
+            stream.writelines(lines)
+    (sources / "news.csv").write_text(f"site,disease\n{curated},{DISEASE}\n")
+    assert kg.load(sources)["changes"]["Psite"]["withdrawn"]
+    assert kg.rollback() == "a"
+    assert {withdrawn, curated}.isdisjoint(now := kg.query("top-sites", disease=DISEASE).site) and len(now) > 40
+    assert kg.publish("a")["PREDICTED_ASSOCIATION"] < edges["PREDICTED_ASSOCIATION"]
+
+
+def test_a_users_own_runs_and_candidates_are_left_alone(kg):
+    mine = (
+        "MATCH (n) WHERE n.id STARTS WITH 'mine' OR n.note = 'mine' RETURN n.id AS id, n.current AS current ORDER BY id"
+    )
+    kg.publish("a")
+    with kg.database() as db:
+        db.write("MATCH (c:CandidateSite) WITH c LIMIT 1 SET c.note = 'mine'")
+        db.write("CREATE (:Run {id: 'mine 1', current: true}), (:CandidateSite {id: 'mine 2', name: 'mine'})")
+    before = kg.query(mine)
+    (kg.settings.home / "runs/b/graphphos.parquet").unlink()
+    kg.publish("b")
+    assert len(before) == 3 and kg.query(mine).equals(before) and len(kg.query("MATCH (c:CandidateSite) RETURN c")) == 2
+    assert kg.query("provenance").run_id.tolist() == ["b"]
+
+
+def test_a_database_of_format_1_is_migrated(kg):
+    kg.publish("a")
+    with kg.database() as db:
+        db.write("MATCH (c:CandidateSite) REMOVE c.phoskg_digest")
+        db.write("MATCH (g:PhosKG) SET g.format = 1 REMOVE g.folder")
+        db.write("MATCH (p:Protein) REMOVE p.backbone")
+    assert len(kg.query("top-sites", disease=DISEASE)) == 50
+    assert len(kg.predict("a")["graphphos"])
+    (kg.settings.home / "runs/b/graphphos.parquet").unlink()
+    kg.publish("b")
+    assert kg.query("MATCH (c:CandidateSite) RETURN c").empty
+    assert kg.query("MATCH (g:PhosKG) RETURN g.format AS format").format[0] == 2
 
 
 def test_a_run_on_other_sequences_puts_no_score_on_them(kg, tmp_path):

@@ -5,7 +5,7 @@ import torch
 
 from ml.device import choose_device
 from ml.runs import Run
-from phoskg import PhosKG, PhosKGError
+from phoskg import PhosKGError
 
 
 def assert_reloads(kg, run):
@@ -38,10 +38,10 @@ def test_a_run_folder_has_no_pickle_and_reloads_to_the_same_scores(trained):
     assert_reloads(*trained)
 
 
-def test_dual_view_trains_repeats_reloads_and_goes_live(empty, sources, generated):
+def test_dual_view_trains_repeats_reloads_and_goes_live(empty, sources, generated, like):
     empty.load(sources)
     options = {"inputs": 32, "hidden": 32, "epochs": 30}
-    kg = PhosKG(home=empty.settings.home, model="dual-view", dual_view=options, graphphos={"epochs": 1}, seed=5)
+    kg = like(empty, model="dual-view", dual_view=options, graphphos={"epochs": 1}, seed=5)
     run, again = kg.train(), kg.train()
     assert run.record["metrics"] == again.record["metrics"]
     for model in "dual-view", "graphphos":

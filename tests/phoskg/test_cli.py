@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -104,16 +105,16 @@ def test_listings(trained, cli):
     ("code", "absent"),
     [
         ("import phoskg.cli", "neo4j"),
-        ("import phoskg, sys; phoskg.PhosKG(home=sys.argv[1]).query('curated-counts')", "torch"),
+        ("import phoskg; phoskg.PhosKG().query('curated-counts')", "torch"),
     ],
 )
-def test_light_commands_import_nothing_heavy(code, absent, trained):
+def test_light_commands_import_nothing_heavy(code, absent, trained, environment_of):
     check = f"{code}; import sys; assert {absent!r} not in sys.modules"
-    assert subprocess.run([sys.executable, "-c", check, trained[0].settings.home]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", check], env=os.environ | environment_of(trained[0])).returncode == 0
 
 
 def test_the_demo_runs_in_its_own_home_and_never_on_the_users_server(empty, cli, tmp_path):
-    login, kg = empty.server.login(), PhosKG(home=tmp_path)
+    login, kg = empty.login(), PhosKG(home=tmp_path)
     result = cli(kg, "demo", "--no-dashboard", NEO4J_URI=login.uri, NEO4J_PASSWORD=login.password)
     assert result.returncode == 0, result.stderr
     assert "(synthetic data)" in result.stdout and "is live" in result.stdout

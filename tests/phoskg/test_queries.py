@@ -3,7 +3,7 @@
 import pytest
 
 from cypher.library import named_queries
-from phoskg import PhosKG, PhosKGError
+from phoskg import PhosKGError
 
 SEQUENCE = "MAAAAAAAASPKKKKKKKKTPEEEEEEEEYDDDDDDDDDSLLLL"
 FILES = {
@@ -154,8 +154,8 @@ def test_keywords_in_text_and_allowed_procedures_pass(trained):
     assert "Psite" in set(trained[0].query("CALL db.labels()").label)
 
 
-def test_the_row_and_time_limits_are_stated(trained, capsys):
-    kg = PhosKG(home=trained[0].settings.home, query_rows=5, query_seconds=0.5)
+def test_the_row_and_time_limits_are_stated(trained, capsys, like):
+    kg = like(trained[0], query_rows=5, query_seconds=0.5)
     assert len(kg.query("UNWIND range(1, 5) AS n RETURN n")) == 5 and "limit" not in capsys.readouterr().err
     assert len(kg.query("UNWIND range(1, 9999) AS n RETURN n")) == 5 and "first 5 rows" in capsys.readouterr().err
     with pytest.raises(PhosKGError, match=r"limit of 0\.5 s"):

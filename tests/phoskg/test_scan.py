@@ -53,11 +53,12 @@ def test_what_cannot_be_scored_is_refused(kg, text, message):
 def test_an_interrupted_scan_resumes(kg, tmp_path, monkeypatch):
     inputs, rows_of, scored = ["SYN00002", "SYN00003", "SYN00004"], scanning.rows_of, []
 
-    def until_the_third(target, scorer):
-        scored.append(target.name)
-        if len(scored) == 3:
-            raise KeyboardInterrupt
-        return rows_of(target, scorer)
+    def until_the_third(targets, scorer):
+        for target, rows in zip(targets, rows_of(targets, scorer)):
+            scored.append(target.id)
+            if len(scored) == 3:
+                raise KeyboardInterrupt
+            yield rows
 
     kg.scan_to_file(inputs, tmp_path / "whole.csv")
     monkeypatch.setattr(scanning, "rows_of", until_the_third)
