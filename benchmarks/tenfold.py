@@ -41,7 +41,7 @@ class Copy:
         return re.sub(r"[^\s;]+", rf"\g<0>X{self.number}", cell)
 
     def numbers(self, cell):
-        return re.sub(r"\d+", lambda found: str(int(found[0]) + self.number * 10**11), cell)
+        return re.sub(r"\d+", lambda found: str(int(found[0]) % 10**8 + self.number * 10**8), cell)
 
     def residues(self, cell):
         return cell.translate(self.letters)

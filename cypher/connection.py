@@ -2,11 +2,13 @@
 
 import atexit
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import neo4j
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 BATCH_ROWS = 10_000
+RESERVE_BYTES = 32 * 2**20  # A write that meets a full disk can stop Neo4j's reads too.
+_STOPPED = "TransactionStartFailed|TransactionCommitFailed|DatabaseUnavailable|ReadOnly|critical error|No space left"
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,15 @@ class Login:
     username: str
     password: str = field(repr=False)
     database: str | None = None
+    folder: Path | None = None  # Of the server's files, if they are on this machine.
+
+    def has_room(self) -> bool:
+        return not self.folder or shutil.disk_usage(self.folder).free >= RESERVE_BYTES
 
 
 class Database:
-    def __init__(self, driver: neo4j.Driver, name: str | None) -> None:
-        self.driver, self.name = driver, name
+    def __init__(self, driver: neo4j.Driver, login: Login) -> None:
+        self.driver, self.login, self.name = driver, login, login.database
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.read_table(query, parameters)[1]
@@ -53,6 +61,7 @@ class Database:
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         """One transaction, retried if it deadlocks."""
+        self._require_room()
         result = self.driver.execute_query(query, parameters, database_=self.name)
         return [dict(record) for record in result.records]
 
@@ -70,6 +79,7 @@ class Database:
 
     def write_unbounded(self, match: str, variable: str, action: str, /, **parameters: Any) -> None:
         """Apply `action` to more matches than fit in one transaction."""
+        self._require_room()
         query = f"{match} CALL {{ WITH {variable} {action} }} IN TRANSACTIONS OF {BATCH_ROWS} ROWS"
         with self.driver.session(database=self.name) as session:
             session.run(query, parameters).consume()
@@ -78,6 +88,10 @@ class Database:
         """Raises if the server has gone read-only. Nothing is changed."""
         with self.driver.session(database=self.name) as session:
             session.run("CREATE (n:PhosKG) DELETE n").consume()
+
+    def _require_room(self) -> None:
+        if not self.login.has_room():
+            raise Unavailable(f"The disk of {self.login.folder} is full. Free some space, and run the command again.")
 
     def state(self) -> Row:
         """The properties of the `PhosKG` node; empty before the first load."""
@@ -126,7 +140,7 @@ def _driver(login: Login) -> neo4j.Driver:
 @contextmanager
 def connect(login: Login) -> Iterator[Database]:
     try:
-        yield Database(_driver(login), login.database)
+        yield Database(_driver(login), login)
     except neo4j.exceptions.AuthError as error:
         raise PhosKGError(
             f"Neo4j at {login.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
@@ -134,7 +148,7 @@ def connect(login: Login) -> Iterator[Database]:
     except (neo4j.exceptions.DriverError, neo4j.exceptions.ConfigurationError) as error:
         raise Unavailable(f"No connection to Neo4j at {login.uri}: {error}. See `phoskg db status`.") from error
     except neo4j.exceptions.Neo4jError as error:
-        if re.search("DatabaseError|DatabaseUnavailable|ReadOnly", str(error.code)):
+        if re.search(_STOPPED, f"{error.code} {error.message}"):
             raise Unavailable(
                 f"Neo4j cannot go on: {error.message} If its disk was full, free some space. PhosKG restarts the "
                 "embedded server by itself; a server of your own needs a restart."

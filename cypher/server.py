@@ -14,7 +14,7 @@ import psutil
 from filelock import FileLock
 
 from cypher.atomic import write_whole
-from cypher.connection import Login
+from cypher.connection import Login, connect
 from cypher.errors import PhosKGError, Unavailable
 from cypher.jars import fetch_jars
 from cypher.progress import stage
@@ -65,7 +65,9 @@ class EmbeddedServer:
         return None
 
     def login(self) -> Login:
-        return Login(f"bolt://127.0.0.1:{self._state()['port']}", "neo4j", self.password_file.read_text(), "neo4j")
+        return Login(
+            f"bolt://127.0.0.1:{self._state()['port']}", "neo4j", self.password_file.read_text(), "neo4j", self.folder
+        )
 
     def start(self) -> Login:
         """Start the server unless it runs already, and wait until it listens."""
@@ -85,13 +87,31 @@ class EmbeddedServer:
             return False
         with FileLock(self.folder / ".lock"):
             if process := self.process():
-                process.terminate()
-                deadline = time.monotonic() + STOP_SECONDS
-                while self.process():
-                    if time.monotonic() > deadline:
-                        raise PhosKGError(f"Neo4j (process {process.pid}) is still stopping. Try again shortly.")
-                    time.sleep(0.05)
+                self._end(process, STOP_SECONDS)
         return True
+
+    def revive(self) -> None:
+        """Restart the server if a full disk has stopped its writes, and there is room again."""
+        login, process = self.start(), self.process()
+        try:
+            with connect(login) as db:
+                if login.has_room():
+                    db.try_writing()
+        except Unavailable:
+            with FileLock(self.folder / ".lock"):
+                if process and process == self.process():  # Else another command has restarted it.
+                    self._end(process, 0)
+            self.start()
+
+    def _end(self, process: psutil.Process, patience: float) -> None:
+        """After a full disk it never stops by itself. Killed, it recovers from its log."""
+        deadline = time.monotonic() + patience
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+            while process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1):
+                if time.monotonic() > deadline:
+                    process.kill()
+                time.sleep(0.05)
 
     def _state(self) -> dict[str, int]:
         return json.loads(self._state_file.read_text()) if self._state_file.exists() else {}

@@ -7,6 +7,7 @@ from scipy import stats
 from ml.evaluation.measures import filtered_ranks
 from ml.runs import Run
 
+DECISIVE = "MRR", "Sites@50", "AP"  # A model is judged by the mean of those that it has.
 MIN_SITES = 20
 TOLERATED_LOSS = 0.05  # Of the live run's MRR.
 TOLERATED_AUC_LOSS = 0.03
@@ -14,10 +15,11 @@ TOLERATED_AUC_LOSS = 0.03
 
 def judge(new: Run, live: Run | None) -> tuple[bool, str]:
     for model, found in new.record["metrics"].items():
-        own, trivial = (float(np.mean(list(found[side].values()))) for side in ("model", "baseline"))
+        names = [name for name in DECISIVE if name in found["model"]]
+        own, trivial = (np.mean([found[side][name] for name in names]) for side in ("model", "baseline"))
         if own <= trivial:
-            names = ", ".join(found["model"])
-            return False, f"{model} does not beat the trivial baseline: {own:.3f} against {trivial:.3f}, over {names}."
+            figures = f"{own:.3f} against {trivial:.3f} in {' and '.join(names)}"
+            return False, f"{model} does not beat the trivial baseline: {figures}."
     passed = "It beats the trivial baselines"
     if not live:
         return True, f"{passed}, and no run was live."

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cypher.connection import Row
-from cypher.errors import Unavailable
 from cypher.library import named_queries
 from cypher.progress import say
 from kg_loader.sitelists.notation import parse_sites
@@ -43,10 +42,7 @@ class Answers(Home):
 
     def query_rows(self, query: str, parameters: Row) -> tuple[list[str], list[Row]]:
         """As `query`, but as column names and plain rows."""
-        try:
-            return self._query_rows(query, parameters)
-        except Unavailable:  # The embedded server starts again if it died meanwhile.
-            return self._query_rows(query, parameters)
+        return self._reading(lambda: self._query_rows(query, parameters))
 
     def _query_rows(self, query: str, parameters: Row) -> tuple[list[str], list[Row]]:
         options, named = self.settings, named_queries().get(query)

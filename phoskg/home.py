@@ -1,9 +1,9 @@
 """A home: its settings, its database and its runs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from kg_loader.site_index import SiteIndex
     from ml.cache import EmbeddingCache
 
+T = TypeVar("T")
+
 
 class Home:
     def __init__(self, **settings: Any) -> None:
@@ -33,6 +35,9 @@ class Home:
 
     def status(self) -> dict[str, Any]:
         """`complete`, `synthetic`, `loaded_at`, the last load's `report`, and the live `run` with its metrics."""
+        return self._reading(self._status)
+
+    def _status(self) -> dict[str, Any]:
         with self.database() as db:
             state, run = db.state(), db.live_run()
         return {
@@ -98,13 +103,16 @@ class Home:
             lock.release()
 
     def _revive(self) -> None:
-        """After a full disk, Neo4j cannot write until it restarts."""
+        if not self.settings.neo4j_uri:
+            self.server.revive()
+
+    def _reading(self, read: Callable[[], T]) -> T:
+        """Once more if the server was lost, since the embedded one comes back by itself."""
         try:
-            with self.database() as db:
-                db.try_writing()
+            return read()
         except Unavailable:
-            if self.settings.neo4j_uri or not self.server.stop():
-                raise
+            self._revive()
+            return read()
 
     @contextmanager
     def _embeddings(self) -> Iterator["EmbeddingCache"]:

@@ -22,6 +22,7 @@ from threading import Thread
 import pandas as pd
 
 from cypher import connection
+from cypher.errors import Unavailable
 from kg_loader.synthetic import generate_sources
 from ml import fitting
 from ml.runs import last_published
@@ -45,10 +46,10 @@ def command(home, phase, argument):
 
 
 class Reader(Thread):
-    def __init__(self, kg):
+    def __init__(self, kg, filler):
         super().__init__(daemon=True)
-        self.kg, self.answers, self.wrong, self.stopping = kg, 0, [], False
-        self.expected = self.ask()
+        self.kg, self.filler, self.answers, self.wrong, self.stopping = kg, filler, 0, [], False
+        self.expected, self.refusals = self.ask(), 0
 
     def ask(self):
         protein = {"protein": "SYN00001"}
@@ -58,11 +59,15 @@ class Reader(Thread):
 
     def run(self):
         while not self.stopping:
+            full = self.filler.exists()
             try:
                 assert self.ask() == self.expected, "part of a run"
                 self.answers += 1
             except Exception as error:
-                self.wrong.append(repr(error))
+                if isinstance(error, Unavailable) and "disk" in str(error) and (full or self.filler.exists()):
+                    self.refusals += 1
+                else:
+                    self.wrong.append(repr(error))
             time.sleep(0.1)
 
 
@@ -135,8 +140,9 @@ class Trial:
                     time.sleep(0.01)
         process.join()
         assert process.exitcode in (0, 2, -9), "it ended in a traceback"
-        self.live()
+        time.sleep(0.3)  # The reader's turn.
         (self.disk / "filler").unlink(missing_ok=True)
+        self.live()
 
         self.finish(phase, *argument)
         self.loaded = other if phase == "load" else self.loaded
@@ -162,7 +168,7 @@ def main():
     rng, met = random.Random(options.seed), Counter()
     try:
         trial = Trial(options.folder, disk)
-        (reader := Reader(trial.kg)).start()
+        (reader := Reader(trial.kg, disk / "filler")).start()
         for victim, count in options.rounds:
             while sum(met[victim, phase] for phase in PHASES) < int(count):  # One that comes too late does not count.
                 phase, moment = min(PHASES, key=lambda phase: met[victim, phase]), rng.random()
@@ -171,7 +177,8 @@ def main():
                 assert not reader.wrong, reader.wrong[0]
         reader.stopping = True
         reader.join()
-        print(f"{met.total()} faults, {reader.answers} whole answers, and no other.")
+        print(f"{met.total()} faults, {reader.answers} whole answers and no other;", end=" ")
+        print(f"{reader.refusals} times a message that the disk was full.")
     finally:
         PhosKG(home=disk / "home").server.stop()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from cypher.errors import PhosKGError
 from ml.association import baselines, folds
@@ -69,7 +69,7 @@ def fit_predictor(
 def save_predictor(predictor: Predictor, path: Path) -> None:
     scorer = predictor.scorer
     assert isinstance(scorer, Ranker | DualViewScorer)
-    save_file(scorer.weights | {"calibration": predictor.calibration}, path)
+    path.write_bytes(save(scorer.weights | {"calibration": predictor.calibration}))
 
 
 def load_predictor(graph: Graph, settings: TrainingSettings, encode: TextEncoder, path: Path) -> Predictor:

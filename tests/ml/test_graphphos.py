@@ -77,7 +77,7 @@ def test_secondary_structure_and_accessibility_agree_with_all_atoms(shared, tmp_
 
 def test_a_pssm_learns_from_relatives_and_a_family_is_found():
     own, stranger = invented(1500), invented(300, 1)
-    relatives = [own[1000:1200] + "W" + own[1201:1400] + invented(30, seed) for seed in range(5)]
+    relatives = [own[1000:1200] + "W" + own[1201:1400] + invented(30, seed) for seed in range(2, 7)]
     alone, together = (Library([own, stranger, *others]).pssm(own) for others in ([], relatives))
     tryptophan = ALPHABET.index("W")
     assert together.shape == (1500, 20) and together[1200, tryptophan] > alone[1200, tryptophan] + 1
