@@ -39,10 +39,10 @@ def recall(queries, windows):
 
 
 def cost(windows):
-    start = time.process_time()
+    start = time.perf_counter()
     edges = len(similar_sites(windows))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return f"{len(windows):,} sites: {edges:,} edges, {time.process_time() - start:.0f} s of processor time, peak {peak:.1f} GB"
+    return f"{len(windows):,} sites: {edges:,} edges, {time.perf_counter() - start:.0f} s, peak {peak:.1f} GB"
 
 
 def real_windows(sources):

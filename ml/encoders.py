@@ -93,7 +93,7 @@ class TextEncoder(_Encoder):
 
 @dataclass
 class ProteinEncoder(_Encoder):
-    window: int = 254
+    window: int = 1022
 
     def __call__(self, sequence: str) -> Tensor:
         """[residues, width] in half precision."""

@@ -68,7 +68,7 @@ class DualViewSettings(_Strict):
 class GraphPhosSettings(_Strict):
     encoder: str = Field("facebook/esm2_t6_8M_UR50D", description="protein language model: hub name or folder")
     encoder_layers: PositiveInt = Field(2, description="how many of its layers to run")
-    window: int = Field(254, ge=16, description="residues that it reads at once")
+    window: int = Field(1022, ge=16, description="residues that it reads at once")
     proteins: PositiveInt | None = Field(
         None, description="size of the sample that is split for training and testing; 2,500 on a CPU, all on a GPU"
     )

@@ -9,12 +9,14 @@ import argparse
 import contextlib
 import io
 import json
+import math
 import multiprocessing
 import random
 import shutil
 import subprocess
 import sys
 import time
+import traceback
 from collections import Counter
 from pathlib import Path
 from threading import Thread
@@ -46,9 +48,9 @@ def command(home, phase, argument):
 
 
 class Reader(Thread):
-    def __init__(self, kg, filler):
+    def __init__(self, trial):
         super().__init__(daemon=True)
-        self.kg, self.filler, self.answers, self.wrong, self.stopping = kg, filler, 0, [], False
+        self.kg, self.trial, self.answers, self.wrong, self.stopping = trial.kg, trial, 0, [], False
         self.expected, self.refusals = self.ask(), 0
 
     def ask(self):
@@ -59,21 +61,21 @@ class Reader(Thread):
 
     def run(self):
         while not self.stopping:
-            full = self.filler.exists()
+            asked = time.monotonic()
             try:
                 assert self.ask() == self.expected, "part of a run"
                 self.answers += 1
             except Exception as error:
-                if isinstance(error, Unavailable) and "disk" in str(error) and (full or self.filler.exists()):
+                if isinstance(error, Unavailable) and "disk" in str(error) and asked < self.trial.full_until:
                     self.refusals += 1
                 else:
-                    self.wrong.append(repr(error))
+                    self.wrong.append(traceback.format_exc())
             time.sleep(0.1)
 
 
 class Trial:
     def __init__(self, folder, disk):
-        self.disk, self.kg = disk, PhosKG(home=disk / "home", **QUICK)
+        self.disk, self.full_until, self.kg = disk, 0, PhosKG(home=disk / "home", **QUICK)
         self.processes = multiprocessing.get_context("forkserver")
         self.processes.set_forkserver_preload(["__main__", "ml.train", "transformers.models.esm.modeling_esm"])
         self.releases = small, large = folder / "small", folder / "large"
@@ -132,6 +134,7 @@ class Trial:
         elif victim == "neo4j":
             self.kg.server.process().kill()
         elif victim == "disk":
+            self.full_until = math.inf
             with contextlib.suppress(OSError), (self.disk / "filler").open("wb", buffering=0) as filler:
                 while process.is_alive() or not filler.tell():  # Again and again, since the command frees space too.
                     with contextlib.suppress(OSError):
@@ -142,6 +145,7 @@ class Trial:
         assert process.exitcode in (0, 2, -9), "it ended in a traceback"
         time.sleep(0.3)  # The reader's turn.
         (self.disk / "filler").unlink(missing_ok=True)
+        self.full_until = min(self.full_until, time.monotonic())
         self.live()
 
         self.finish(phase, *argument)
@@ -168,7 +172,7 @@ def main():
     rng, met = random.Random(options.seed), Counter()
     try:
         trial = Trial(options.folder, disk)
-        (reader := Reader(trial.kg, disk / "filler")).start()
+        (reader := Reader(trial)).start()
         for victim, count in options.rounds:
             while sum(met[victim, phase] for phase in PHASES) < int(count):  # One that comes too late does not count.
                 phase, moment = min(PHASES, key=lambda phase: met[victim, phase]), rng.random()

@@ -143,7 +143,7 @@ def test_scores_take_no_step_where_windows_meet(trained, cache):
 
 
 def test_windows_of_many_proteins_batched_by_length_give_what_each_gives_alone(cache):
-    encode, sequences = ProteinEncoder(GraphPhosSettings().encoder, CPU, cache, 2), list(map(invented, (300, 9, 60)))
+    encode, sequences = ProteinEncoder(GraphPhosSettings().encoder, CPU, cache, 2, 128), list(map(invented, (300, 9, 60)))
     for together, sequence in zip(encode.encode(sequences), sequences):
         assert torch.cosine_similarity(together, encode(sequence).float()).min() > 0.999
 

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -113,9 +114,20 @@ def test_light_commands_import_nothing_heavy(code, absent, trained, environment_
     assert subprocess.run([sys.executable, "-c", check], env=os.environ | environment_of(trained[0])).returncode == 0
 
 
-def test_the_demo_runs_in_its_own_home_and_never_on_the_users_server(empty, cli, tmp_path):
+@pytest.fixture
+def installed(tmp_path_factory, request, monkeypatch):
+    """A folder with the wheel unpacked, which commands then run from in place of the checkout."""
+    folder, root = tmp_path_factory.mktemp("a wheel"), request.config.rootpath
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=root, check=True)
+    shutil.unpack_archive(next(folder.glob("*.whl")), folder, "zip")
+    monkeypatch.chdir(folder)
+    assert (folder / "dashboard/static/panel.js").exists() and (folder / "cypher/queries/top-sites.cypher").exists()
+    return folder
+
+
+def test_the_wheels_demo_runs_in_its_own_home_and_never_on_the_users_server(installed, empty, cli, tmp_path):
     login, kg = empty.login(), PhosKG(home=tmp_path)
-    result = cli(kg, "demo", "--no-dashboard", NEO4J_URI=login.uri, NEO4J_PASSWORD=login.password)
+    result = cli(kg, "demo", "--no-dashboard", NEO4J_URI=login.uri, NEO4J_PASSWORD=login.password, PATH="")
     assert result.returncode == 0, result.stderr
     assert "(synthetic data)" in result.stdout and "is live" in result.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["demo"]
