@@ -12,11 +12,14 @@ from torch import Tensor
 
 from cypher.atomic import replacing
 
+SLACK = 0.05  # How far a running job may take it past the cap.
 
-@dataclass(frozen=True)
+
+@dataclass
 class EmbeddingCache:
     folder: Path
     max_bytes: int
+    written: int = 0  # Since the last trim.
 
     def __reduce__(self) -> tuple:
         return NoCache, (self.folder, 0)  # Another machine has another disk.
@@ -37,12 +40,14 @@ class EmbeddingCache:
         value = compute().half().cpu().contiguous()
         self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(path) as pending:
-            pending.write_bytes(save({"value": value}))
+            self.written += pending.write_bytes(save({"value": value}))
+        if self.written > self.max_bytes * SLACK:
+            self.trim()
         return value
 
     def trim(self) -> None:
         """Delete what was used longest ago until the rest fits."""
-        total = 0
+        total = self.written = 0
         with suppress(FileNotFoundError):  # Another home is trimming too.
             for path in sorted(self.folder.iterdir(), key=lambda path: -path.stat().st_mtime):
                 total += path.stat().st_size

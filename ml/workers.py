@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from cypher.errors import PhosKGError
 from cypher.progress import track
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 AHEAD_PER_WORKER = 4
 
 _client: ContextVar[Any] = ContextVar("client", default=None)

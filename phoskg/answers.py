@@ -11,6 +11,7 @@ from cypher.library import named_queries
 from cypher.progress import say
 from kg_loader.sitelists.notation import parse_sites
 from ml.runs import Run, last_published
+from ml.workers import cluster
 from phoskg.home import Home
 from phoskg.lookup import NotFound, find_disease, find_node, search
 from phoskg.querying import SYNTHETIC_NOTICE, run_cypher, run_named
@@ -133,9 +134,9 @@ class Answers(Home):
         """Score every S, T and Y. `inputs` are FASTA paths, accessions, or FASTA as bytes."""
         import pandas as pd
 
-        from phoskg.scanning import COLUMNS, rows_of
-
         with self._scanning(inputs, structures, run_id) as (targets, scorer, _):
+            from phoskg.scanning import COLUMNS, rows_of
+
             return pd.DataFrame([row for rows in rows_of(targets, scorer) for row in rows], columns=COLUMNS)
 
     def scan_to_file(
@@ -143,20 +144,18 @@ class Answers(Home):
     ) -> None:
         """As `scan`, but streamed to a CSV file, and resumed if it was interrupted."""
         from phoskg.output import check_writable
-        from phoskg.scanning import scan_to_file
 
         check_writable(Path(out), *(Path(each) for each in inputs if not isinstance(each, bytes)))
         with self._scanning(inputs, structures, run_id) as job:
+            from phoskg.scanning import scan_to_file
+
             scan_to_file(*job, Path(out))
 
     @contextmanager
     def _scanning(
         self, inputs: Inputs, structures: Path | str | None, run_id: str | None
     ) -> Iterator["tuple[list[Protein], SiteScorer, Run]"]:
-        from ml.device import choose_device
-        from ml.site.scoring import SiteScorer
-        from ml.workers import cluster
-        from phoskg.scanning import read_targets
+        from phoskg.scan_inputs import read_targets
 
         run = Run.open(self._runs / run_id) if run_id else last_published(self._runs)
         if run.record["synthetic"]:
@@ -164,6 +163,10 @@ class Answers(Home):
         targets = read_targets(
             [inputs] if isinstance(inputs, str) else inputs, Path(structures) if structures else None, run
         )
+
+        from ml.device import choose_device
+        from ml.site.scoring import SiteScorer
+
         with self._embeddings() as cache, cluster(self.settings.cluster):
             yield targets, SiteScorer.of(run, choose_device(self.settings.device), cache), run
 

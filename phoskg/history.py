@@ -11,7 +11,7 @@ Summary = dict[str, Any]
 
 
 def record(home: Path, outcome: str, reason: str, exit_code: int, **details: Any) -> Summary:
-    summary = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "outcome": outcome, "reason": reason}
+    summary: Summary = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "outcome": outcome, "reason": reason}
     summary |= {"exit_code": exit_code, "run": None, "sources": None, "predictions": None, "pruned": []} | details
     # A full disk must not hide the outcome from the caller. The leading break closes a line that one has cut short.
     with suppress(OSError), (home / HISTORY).open("a", encoding="utf-8") as stream:

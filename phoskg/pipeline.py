@@ -12,6 +12,7 @@ from cypher.connection import Database
 from cypher.errors import PhosKGError
 from cypher.progress import stage
 from ml.runs import Run
+from ml.settings import TrainingSettings
 from ml.workers import cluster
 from phoskg.home import Home
 
@@ -61,7 +62,7 @@ class Pipeline(Home):
 
     def train(self) -> Run:
         """Train both models on the graph as it is. The run goes live only when published."""
-        return self._train(None)
+        return self._train(self.settings.chosen, None)
 
     def predict(self, run_id: str) -> "dict[str, pd.DataFrame]":
         """Reload a run's weights, and score the graph as it is now."""
@@ -131,7 +132,7 @@ class Pipeline(Home):
 
         return compare_runs(Run.open(self._runs / old), Run.open(self._runs / new))
 
-    def _train(self, donor: Run | None) -> Run:
+    def _train(self, chosen: dict[str, Any], donor: Run | None) -> Run:
         """A model of `donor` is taken over if the change has not touched it."""
         with self._exclusive() as db, self._embeddings() as cache, cluster(self.settings.cluster):
             graph, files = _read_graph(db), json.loads(db.state()["report"])["files"]
@@ -142,14 +143,10 @@ class Pipeline(Home):
                 for file in files
                 if file["kind"] != "structure"
             ]
-            origin = {"sources": sources, "inputs": self._inputs(db)}
-            return train(graph, origin, self.settings.training, self._runs, cache, donor)
-
-    def _inputs(self, db: Database) -> str:
-        """A hash of all that shapes a run, known without reading the graph."""
-        tables = sorted((name, content) for name, (content, _) in json.loads(db.state()["tables"]).items())
-        settings = self.settings.training.model_dump(exclude={"device"})
-        return hashlib.sha256(repr((tables, settings, version("phoskg"))).encode()).hexdigest()
+            origin = {"sources": sources, "inputs": inputs_of(db, chosen), "chosen": chosen}
+            return train(
+                graph, origin, TrainingSettings(**chosen, device=self.settings.device), self._runs, cache, donor
+            )
 
     @contextmanager
     def _text_encoder(self) -> Iterator["TextEncoder"]:
@@ -166,3 +163,10 @@ def _read_graph(db: Database) -> "Graph":
     db.require_complete()
     with stage("Reading the graph"):
         return read_graph(db)
+
+
+def inputs_of(db: Database, chosen: dict[str, Any]) -> str:
+    """A hash of all that shapes a run, known without reading the graph."""
+    tables = sorted((name, content) for name, (content, _) in json.loads(db.state()["tables"]).items())
+    settings = TrainingSettings(**chosen).model_dump(exclude={"device"})
+    return hashlib.sha256(repr((tables, settings, version("phoskg"))).encode()).hexdigest()

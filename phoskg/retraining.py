@@ -9,7 +9,7 @@ from cypher.errors import PhosKGError, Unavailable
 from cypher.progress import stage
 from ml.runs import Run, list_runs, prune
 from phoskg.history import Summary, read_history, record
-from phoskg.pipeline import Pipeline
+from phoskg.pipeline import Pipeline, inputs_of
 
 FAILED, BAD_INPUT, RUN_REFUSED = 1, 2, 3
 
@@ -65,7 +65,11 @@ class Retraining(Pipeline):
             restore_backup(db, self.settings.home, Path(backup), overwrite, bool(self.settings.neo4j_uri))
 
     def _renew(self, db: Database) -> dict[str, Any]:
-        live, inputs = self._live_run_if_any(db), self._inputs(db)
+        live = self._live_run_if_any(db)
+        chosen = live.record.get("chosen", {"model": live.settings.model}) if live else {}  # Format 1 lacks it.
+        for name, value in self.settings.chosen.items():
+            chosen = chosen | {name: chosen.get(name, {}) | value if isinstance(value, dict) else value}
+        inputs = inputs_of(db, chosen)
         tried = [run for run in (live, *list_runs(self._runs)[-1:]) if run and run.record.get("inputs") == inputs]
         if tried and (tried[0] is live or tried[0].verdict):
             fate = "is live" if tried[0] is live else "was refused" if tried[0].refusal else "was taken down"
@@ -76,9 +80,9 @@ class Retraining(Pipeline):
         from ml.gate import judge
 
         # A run without a verdict was trained, but its publishing was killed.
-        run = tried[0] if tried else self._train(live)
+        run = tried[0] if tried else self._train(chosen, live)
         passed, reason = judge(run, live)
-        details = {
+        details: dict[str, Any] = {
             "run": run.id,
             "sources": _source_changes(run, live) | {"graph": json.loads(db.state()["report"])["changes"]},
             "predictions": live and summarise_changes(live, run),

@@ -50,6 +50,11 @@ class Settings(BaseSettings, TrainingSettings):
     def training(self) -> TrainingSettings:
         return TrainingSettings(**self.model_dump(include=set(TrainingSettings.model_fields)))
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The training settings that were given, and are not this machine's."""
+        return self.model_dump(include=set(TrainingSettings.model_fields) - {"device"}, exclude_unset=True)
+
 
 def read_settings(**values: Any) -> Settings:
     """`values` win over the environment."""

@@ -15,7 +15,7 @@ SCORE_BINS = np.array([0, 1e-5, 1e-4, 1e-3, 1e-2, 1])
 
 
 def filtered_ranks(own: np.ndarray, rivals: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """The rank of each of `own` among the `counted` of its row of `rivals` (or their one row), with ties at their mean rank."""
+    """The rank of each of `own` among the `counted` of its row of `rivals`, or their only row. Ties take the mean."""
     return 1 + ((rivals > own[:, None]) & counted).sum(axis=1) + ((rivals == own[:, None]) & counted).sum(axis=1) / 2
 
 

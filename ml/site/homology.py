@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyhmmer
@@ -18,7 +19,7 @@ E_VALUE = 1e-3
 PIECE = 1000  # Alignment takes memory for the product of two lengths.
 KMER = 5
 SHORTLIST = 30
-_AMINO = easel.Alphabet.amino()
+_AMINO: Any = easel.Alphabet.amino()
 
 
 class Library:
@@ -47,7 +48,7 @@ class Library:
         others = [self.sequences[at] for at in np.argsort(-shared, kind="stable")[:SHORTLIST]]
         pipeline = plan7.Pipeline(_AMINO, incE=E_VALUE, incdomE=E_VALUE, Z=len(self.sequences))
         # The E-values of the profile itself are never used, so it is calibrated on almost nothing.
-        builder = plan7.Builder(_AMINO, architecture="hand", EmN=10, EvN=10, EfN=30)
+        builder: Any = plan7.Builder(_AMINO, architecture="hand", EmN=10, EvN=10, EfN=30)
         [query], targets = _digital([piece], "query"), _digital([other for other in others if other != whole])
         hits = pipeline.search_seq(query, targets)
         alignment = hits.to_msa(
@@ -65,7 +66,7 @@ def related(sequences: Sequence[str], to: Sequence[str]) -> np.ndarray:
     return np.isin(np.arange(len(sequences)), [int(hit.name) for hits in searches for hit in hits.reported])
 
 
-def _digital(sequences: Sequence[str], prefix: str = "") -> easel.DigitalSequenceBlock:
+def _digital(sequences: Sequence[str], prefix: str = "") -> Any:
     texts = (easel.TextSequence(name=f"{prefix}{at}".encode(), sequence=text) for at, text in enumerate(sequences))
     return easel.TextSequenceBlock(texts).digitize(_AMINO)
 

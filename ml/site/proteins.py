@@ -89,7 +89,7 @@ def split_human(proteins: list[Protein], size: int | None, seed: int) -> Split:
 def residue_table(proteins: list[Protein]) -> pd.DataFrame:
     """Each S, T and Y of these proteins, in the order of the model's scores."""
     counts = [len(protein.candidates) for protein in proteins]
-    columns = {"position": ("candidates", int), "residue": ("letters", "U1"), "known": ("known", bool)}
+    columns = {"position": ("candidates", "int64"), "residue": ("letters", "U1"), "known": ("known", "bool")}
     return pd.DataFrame(
         {"protein": pd.array([protein.id for protein in proteins], "str").repeat(counts)}
         | {

@@ -2,6 +2,7 @@ import gzip
 import json
 import random
 import shutil
+import time
 
 import mdtraj
 import numpy as np
@@ -143,7 +144,10 @@ def test_scores_take_no_step_where_windows_meet(trained, cache):
 
 
 def test_windows_of_many_proteins_batched_by_length_give_what_each_gives_alone(cache):
-    encode, sequences = ProteinEncoder(GraphPhosSettings().encoder, CPU, cache, 2, 128), list(map(invented, (300, 9, 60)))
+    encode, sequences = (
+        ProteinEncoder(GraphPhosSettings().encoder, CPU, cache, 2, 128),
+        list(map(invented, (300, 9, 60))),
+    )
     for together, sequence in zip(encode.encode(sequences), sequences):
         assert torch.cosine_similarity(together, encode(sequence).float()).min() > 0.999
 
@@ -172,6 +176,6 @@ def test_a_bert_in_a_folder_serves_as_either_encoder(cache, tmp_path):
 def test_the_cache_computes_once_and_keeps_under_its_cap(cache):
     for key in "abcd":
         cache.get(key, lambda: torch.ones(1000))
-    assert cache.get("a", lambda: pytest.fail("computed again")).sum() == 1000
-    cache.trim()
-    assert len(list(cache.folder.iterdir())) == 2
+        time.sleep(0.02)  # The file system's clock is coarse.
+    assert cache.get("d", lambda: pytest.fail("computed again")).sum() == 1000
+    assert [key in cache for key in "abcd"] == [False, False, True, True]

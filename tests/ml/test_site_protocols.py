@@ -76,4 +76,5 @@ def test_all_proteins_scores_the_proteome_and_marks_what_it_learnt_from(live, li
     )
     assert len(now) == 150 and set(now.id) - set(before.id)
     learnt = pd.read_parquet(kg.settings.home / "runs" / summary["run"] / "graphphos-labels.parquet").protein
+    assert live.retrain()["outcome"] == "unchanged"  # The choice carries over.
     assert set(now.id[now.seen]) == set(learnt) and not now.seen.all()
