@@ -3,6 +3,7 @@
 import atexit
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -62,7 +63,7 @@ class Database:
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         """One transaction, retried if it deadlocks."""
         self._require_room()
-        result = self.driver.execute_query(query, parameters, database_=self.name)
+        result = self.driver.execute_query(self._marked(query), parameters, database_=self.name)
         return [dict(record) for record in result.records]
 
     def write_rows(self, query: str, rows: "pd.DataFrame", title: str, /, **parameters: Any) -> None:
@@ -82,7 +83,16 @@ class Database:
         self._require_room()
         query = f"{match} CALL {{ WITH {variable} {action} }} IN TRANSACTIONS OF {BATCH_ROWS} ROWS"
         with self.driver.session(database=self.name) as session:
-            session.run(query, parameters).consume()
+            session.run(self._marked(query), parameters).consume()
+
+    def await_earlier_writes(self) -> None:
+        """The server may still be at work on the last write of a command that was killed."""
+        query = "SHOW TRANSACTIONS YIELD metaData WHERE metaData.phoskg_write = $name RETURN 1"
+        while self.read(query, name=self.name or ""):
+            time.sleep(0.1)
+
+    def _marked(self, query: str) -> neo4j.Query:
+        return neo4j.Query(query, metadata={"phoskg_write": self.name or ""})
 
     def try_writing(self) -> None:
         """Raises if the server has gone read-only. Nothing is changed."""

@@ -96,6 +96,7 @@ class Home:
         try:
             self._revive()
             with self.database() as db:
+                db.await_earlier_writes()
                 migrate(db)  # Which refuses a newer format before anything is touched.
                 sweep(db, self._runs)
                 yield db

@@ -41,10 +41,12 @@ WITH x WHERE x.phoskg_digest <> 0 RETURN count(x) AS n, sum(x.phoskg_digest % 10
 def command(home, phase, argument):
     # Many small transactions and checkpoints, so that a small graph has as many moments to die in as a large one.
     connection.BATCH_ROWS, fitting.CHECKPOINT_SECONDS = 500, 0
-    with contextlib.redirect_stderr(io.StringIO()), contextlib.suppress(PhosKGError, OSError):
-        getattr(PhosKG(home=home, **QUICK), phase)(*argument)
-        return
-    sys.exit(2)
+    try:
+        with contextlib.redirect_stderr(io.StringIO()):
+            getattr(PhosKG(home=home, **QUICK), phase)(*argument)
+    except (PhosKGError, OSError) as error:
+        print(f"  it said: {error}", flush=True)
+        sys.exit(2)
 
 
 class Reader(Thread):

@@ -71,6 +71,19 @@ def test_an_interrupted_publish_is_unseen_and_swept(kg, sources, monkeypatch):
     assert set(kg.query(RUNS_WITH_EDGES).run) == {"a"}
 
 
+def test_a_write_that_outlives_its_command_is_waited_for(kg):
+    kg.publish("a")
+    slow = "UNWIND range(1, 3000) AS a UNWIND range(1, 3000) AS b WITH sum(a % b) AS n CREATE (:Late {n: n})"
+    with kg.database() as db, ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(db.write, slow)
+        while not (
+            db.read("SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery = $slow", slow=slow) or writing.done()
+        ):
+            pass
+        with kg._exclusive():
+            assert bulk.count(db, "(x:Late)") == 1
+
+
 def test_a_reader_always_sees_one_whole_run(kg):
     kg.publish("a")
     seen = set()
