@@ -47,7 +47,7 @@ def test_a_second_home_runs_beside_the_first_and_keeps_its_data(embedded, cli, t
         assert other.server.login().uri != embedded.server.login().uri
         with other.database() as db:
             db.write("CREATE (:Mine)")
-        assert embedded.query("MATCH (n:Mine) RETURN n").embedded
+        assert embedded.query("MATCH (n:Mine) RETURN n").empty
 
         port = int(other.server.login().uri.rpartition(":")[2])
         assert cli(other, "db", "stop").stdout == "Stopped.\n"

@@ -15,17 +15,17 @@ from ml.settings import RankerSettings
 
 
 @pytest.fixture(scope="module")
-def predictor(trained, graph):
-    return load_ranker(graph, trained[1].weights("ranker"))
+def predictor(graph):
+    return fit_ranker(graph, RankerSettings(), 0)
 
 
 def on(graph, predictor):
     return Predictor(graph, Ranker([Evidence(graph, Backdrop(graph))], predictor.scorer.weights), predictor.calibration)
 
 
-def test_the_seed_that_trained_a_run_repeats_it(graph, predictor):
-    same, other = (fit_ranker(graph, RankerSettings(), seed).scorer.weights["hidden"] for seed in (0, 1))
-    assert np.array_equal(same, predictor.scorer.weights["hidden"])
+def test_the_seed_that_trained_a_run_repeats_it(graph, trained):
+    same, other = (fit_ranker(graph, trained[1].settings.ranker, seed).scorer.weights["hidden"] for seed in (0, 1))
+    assert np.array_equal(same, load_ranker(graph, trained[1].weights("ranker")).scorer.weights["hidden"])
     assert not np.array_equal(same, other)
 
 

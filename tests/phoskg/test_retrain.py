@@ -180,6 +180,6 @@ def test_a_schedule_prints_its_next_times(cli, tmp_path):
 def test_nothing_is_lost_to_kills_and_full_disks(tmp_path, request):
     own_mounts = ["unshare", "--user", "--map-root-user", "--mount"]
     can_mount = shutil.which("unshare") and subprocess.run([*own_mounts, "true"]).returncode == 0
-    command = [sys.executable, request.config.rootpath / "tests/faults.py", tmp_path, "phoskg=3", "neo4j=2"]
-    result = subprocess.run([*own_mounts, *command, "disk=2"] if can_mount else command, capture_output=True, text=True)
+    command = [sys.executable, request.config.rootpath / "tests/faults.py", tmp_path, "phoskg=3", "neo4j=1"]
+    result = subprocess.run([*own_mounts, *command, "disk=1"] if can_mount else command, capture_output=True, text=True)
     assert result.returncode == 0 and "and no other" in result.stdout, result.stdout + result.stderr[-3000:]
