@@ -122,10 +122,14 @@ class Database:
         rows = self.read("MATCH (r:Run {current: true, has_edges: true}) RETURN properties(r) AS run")
         return rows[0]["run"] if rows else None
 
-    def require_complete(self) -> Row:
-        state = self.state()
-        if state.get("restoring"):
+    def require_restored(self) -> Row:
+        """The state, unless a restore is half done."""
+        if (state := self.state()).get("restoring"):
             raise PhosKGError("A restore has not finished. Run `phoskg db restore FILE --overwrite`.")
+        return state
+
+    def require_complete(self) -> Row:
+        state = self.require_restored()
         if not state.get("complete"):
             cause = "The last load has not finished" if state else "The graph is empty"
             raise PhosKGError(f"{cause}. Run `phoskg load --sources DIR`.")

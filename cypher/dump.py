@@ -43,8 +43,7 @@ def dump(db: Database) -> Iterator[str]:
 
 
 def undump(db: Database, lines: Iterable[bytes]) -> None:
-    """Into an empty database. What makes it complete and a run live comes last, so readers never see a part."""
-    db.set_state(complete=False, restoring=True)
+    """Into a database that holds only the mark `restoring`. The state and the runs come last, so no part is seen."""
     handles: dict[int, int] = {}
     last: list[list] = []
     for kind, name, rows in _merged(json.loads(line, object_hook=_decode) for line in lines):

@@ -29,9 +29,7 @@ def load(db: Database | None, folder: Path, allow_shrink: bool = False) -> Repor
     files = source_files(folder)
     if not db:
         return _prepare(folder, files)[1]
-    state, inputs, place = db.state(), _fingerprint(files), str(folder.resolve())
-    if state.get("restoring"):
-        db.require_complete()
+    state, inputs, place = db.require_restored(), _fingerprint(files), str(folder.resolve())
     last = json.loads(state.get("report", "{}"))
     sizes = {name: size for name, (_, size) in json.loads(state.get("tables", "{}")).items()}
     if state.get("complete") and state["inputs"] == inputs and sizes == table_sizes(db):

@@ -13,19 +13,16 @@ ENDS = ["site", "disease"]
 
 def compare_runs(old: Run, new: Run) -> pd.DataFrame:
     """Each pair that was `gained`, `lost` or `confirmed`: predicted by the old run, and curated since."""
-    return _compare(old, new, [_graph(old), _graph(new)])
+    return _compare(_predicted(old), _predicted(new), [_graph(old), _graph(new)])
 
 
 def summarise_changes(old: Run, new: Run) -> dict[str, int]:
     """The counts of `compare_runs`, and the old run's track record on the pairs that have been curated since."""
     graphs = before, now = _graph(old), _graph(new)
-    counts = _compare(old, new, list(graphs)).change.value_counts()
-    known, predicted = (
-        _curated(before),
-        pd.read_parquet(old.predictions(old.settings.model), columns=[*ENDS, "rank_for_site"]),
-    )
-    added = _curated(now).difference(known)
-    listed = predicted.dropna().set_index(ENDS).index
+    predicted = _predicted(old)
+    counts = _compare(predicted, _predicted(new), list(graphs)).change.value_counts()
+    added = _curated(now).difference(_curated(before))
+    listed = predicted.dropna(subset="rank_for_site").set_index(ENDS).index
     # The trivial baseline: as many of the commonest diseases, for the same sites.
     common = before.pairs.target[~generic_terms(before)[before.pairs.target]].value_counts()
     common = before.diseases.id[common.index[: old.settings.top_per_site]]
@@ -48,8 +45,11 @@ def _curated(graph: Graph) -> pd.MultiIndex:
     )
 
 
-def _compare(old: Run, new: Run, graphs: list[Graph]) -> pd.DataFrame:
-    before, now = (pd.read_parquet(run.predictions(run.settings.model), columns=[*ENDS, "score"]) for run in (old, new))
+def _predicted(run: Run) -> pd.DataFrame:
+    return pd.read_parquet(run.predictions(run.settings.model), columns=[*ENDS, "score", "rank_for_site"])
+
+
+def _compare(before: pd.DataFrame, now: pd.DataFrame, graphs: list[Graph]) -> pd.DataFrame:
     pairs = before.merge(now, "outer", ENDS, suffixes=("_old", ""), indicator=True).query("_merge != 'both'")
     lost = np.where(pairs.set_index(ENDS).index.isin(_curated(graphs[1])), "confirmed", "lost")
     names = pd.concat([table.set_index("id").name for each in graphs for table in (each.sites, each.diseases)])

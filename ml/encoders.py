@@ -17,7 +17,6 @@ from ml.device import half_precision
 
 NAMES_PER_BATCH = 256
 NAME_TOKENS = 48
-CPU_TOKENS = 768
 GPU_TOKENS = 32_768
 GPU_PROTEINS = 256
 
@@ -120,7 +119,7 @@ class ProteinEncoder(_Encoder):
         windows.sort()
         totals = [torch.zeros(len(sequence), width, device=self.device) for sequence in sequences]
         weights = [torch.zeros(len(sequence), 1, device=self.device) for sequence in sequences]
-        per_batch = max(1, (GPU_TOKENS if self.device.type == "cuda" else CPU_TOKENS) // self.window)
+        per_batch = max(1, GPU_TOKENS // self.window) if self.device.type == "cuda" else 1
         for start in range(0, len(windows), per_batch):
             batch = windows[start : start + per_batch]
             # ProtBERT wants spaces between residues, and ESM ignores them.

@@ -26,10 +26,11 @@ from ml.encoders import TextEncoder
 from ml.graph import Graph
 from ml.runs import FORMAT_VERSION, Run
 from ml.settings import TrainingSettings
+from ml.site.judging import measure_graphphos
 from ml.site.proteins import proteins_of
 from ml.site.proteome import score_proteins, still_fits, trained_on, training_labels
 from ml.site.scoring import SiteScorer, protein_encoder
-from ml.site.training import fit_graphphos, has_enough, measure_graphphos, training_split
+from ml.site.training import fit_graphphos, has_enough, training_split
 
 
 def train(

@@ -21,8 +21,7 @@ MANIFEST, GRAPH = "phoskg-backup.json", "graph.jsonl"
 
 
 def save_backup(db: Database, home: Path, out: Path) -> None:
-    if db.state().get("restoring"):
-        raise PhosKGError("A restore into this home has not finished. Run it again, with --overwrite.")
+    db.require_restored()
     files = [
         path for path in (*home.glob("runs/[!.]*/**/*"), home / "runs" / runs.LIVE, home / HISTORY) if path.is_file()
     ]

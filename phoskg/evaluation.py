@@ -30,10 +30,10 @@ from phoskg.site_benchmarks import read_site_benchmarks
 ANALYSES = "analyses"
 
 
-def gather_inputs(graph: Graph, index: SiteIndex, benchmarks: Path | None, earlier: Path | None) -> Inputs:
+def gather_inputs(graph: Graph, index: SiteIndex | None, benchmarks: Path | None, earlier: Path | None) -> Inputs:
     tables = {}
-    for name in BENCHMARK_FILES if benchmarks else []:
-        if path := next(Path(benchmarks or "").rglob(f"{name}.csv"), None):
+    for name in BENCHMARK_FILES:
+        if benchmarks and index and (path := next(benchmarks.rglob(f"{name}.csv"), None)):
             graph, table = read_pairs(path, graph, index)
             tables[name] = table.usable()
     return Inputs(graph, with_earlier_facts(graph, load_tables(earlier)) if earlier else None, tables)

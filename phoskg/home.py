@@ -88,17 +88,20 @@ class Home:
 
         self.settings.home.mkdir(parents=True, exist_ok=True)
         lock = self._lock
+        outermost = not lock.is_locked
         try:
             lock.acquire(blocking=False)
         except Timeout:
             say("Waiting for another PhosKG command in this home to finish ...")
             lock.acquire()
         try:
-            self._revive()
+            if outermost:
+                self._revive()
             with self.database() as db:
-                db.await_earlier_writes()
-                migrate(db)  # Which refuses a newer format before anything is touched.
-                sweep(db, self._runs)
+                if outermost:
+                    db.await_earlier_writes()
+                    migrate(db)  # Which refuses a newer format before anything is touched.
+                    sweep(db, self._runs)
                 yield db
         finally:
             lock.release()

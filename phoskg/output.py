@@ -123,9 +123,10 @@ def report_enrichment(found: "Enrichment", folder: Path | None) -> None:
         print_table(
             [name for name in table if name not in ("evidence", "id", "sites")], table.head(10).to_dict("records")
         )
-    for name, table in tables.items() if folder else ():
-        Path(folder or "").mkdir(parents=True, exist_ok=True)
-        save_csv(table, Path(folder or "", f"{name}.csv"))
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, table in tables.items():
+            save_csv(table, folder / f"{name}.csv")
 
 
 def print_load(report: Row) -> None:

@@ -87,7 +87,7 @@ class Pipeline(Home):
         if out:
             Path(out).mkdir(parents=True, exist_ok=True)
         with self._exclusive() as db:
-            graph, index = _read_graph(db), self._site_index()
+            graph, index = _read_graph(db), self._site_index() if benchmarks else None
         benchmarks, earlier = (Path(folder) if folder else None for folder in (benchmarks, earlier))
         inputs = gather_inputs(graph, index, benchmarks, earlier)
         with self._text_encoder() as encode, cluster(self.settings.cluster):

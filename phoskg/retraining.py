@@ -66,7 +66,7 @@ class Retraining(Pipeline):
 
     def _renew(self, db: Database) -> dict[str, Any]:
         live = self._live_run_if_any(db)
-        chosen = live.record.get("chosen", {"model": live.settings.model}) if live else {}  # Format 1 lacks it.
+        chosen = live.record["chosen"] if live else {}
         for name, value in self.settings.chosen.items():
             chosen = chosen | {name: chosen.get(name, {}) | value if isinstance(value, dict) else value}
         inputs = inputs_of(db, chosen)

@@ -25,6 +25,7 @@ from phoskg.retraining import FAILED
 NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 NICKNAMES |= dict.fromkeys(["@daily", "@midnight"], "0 0 * * *") | dict.fromkeys(["@yearly", "@annually"], "0 0 1 1 *")
 POLL_SECONDS = 0.25
+STATE = "schedule.json"
 
 
 @dataclass(frozen=True)
@@ -74,23 +75,26 @@ def run_schedule(home: Path, cron: Cron, arguments: Sequence[str]) -> None:
                     time.sleep(POLL_SECONDS)
                 started = datetime.now(UTC)
                 if not stopping and _retrain(home, arguments, stopping):
-                    served = _served_until(home, cron, started)
+                    served = _note_served(home, cron, started)
     except Timeout as error:
         raise PhosKGError("A schedule is running in this home already. Stop it first.") from error
     print("Stopped.")
 
 
-def _served_until(home: Path, cron: Cron, moment: datetime | None = None) -> datetime:
-    """The start of this schedule's last finished run, or of the schedule itself; `moment` sets it."""
-    path = home / "schedule.json"
+def _served_until(home: Path, cron: Cron) -> datetime:
+    """The start of this schedule's last finished run, or of the schedule itself."""
+    path = home / STATE
     state: dict[str, Any] = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    if not moment and state.get("cron") == vars(cron):
+    if state.get("cron") == vars(cron):
         return datetime.fromisoformat(state["served"])
-    moment = moment or datetime.now(UTC)
+    return _note_served(home, cron, datetime.now(UTC))
+
+
+def _note_served(home: Path, cron: Cron, moment: datetime) -> datetime:
     try:
-        write_whole(path, json.dumps({"cron": vars(cron), "served": moment.isoformat()}))
+        write_whole(home / STATE, json.dumps({"cron": vars(cron), "served": moment.isoformat()}))
     except OSError as error:
-        print(f"Cannot note the time in {path}: {error}", file=sys.stderr)
+        print(f"Cannot note the time in {home / STATE}: {error}", file=sys.stderr)
     return moment
 
 

@@ -15,20 +15,16 @@ from cypher.schema import HUMAN
 from ml.cache import EmbeddingCache
 from ml.evaluation.summary import Metrics, Result, summarise
 from ml.settings import FEATURE_WIDTHS, TrainingSettings
-from ml.site.proteins import RESIDUES, Protein, Split, by_gene, residue_table, sample
-from ml.site.scoring import SiteScorer
+from ml.site.judging import BASELINE, MODEL, Fitted, site_metrics
+from ml.site.proteins import RESIDUES, Protein, Split, by_gene, sample
 from ml.site.training import (
-    called,
     fit_graphphos,
     has_enough,
-    letter_rates,
     restricted,
-    site_metrics,
     training_split,
     without_structure,
 )
 
-MODEL, BASELINE = "graphphos", "letter-rate"
 SCORE_BINS = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1])
 GROUPS = 10
 Results = Iterator[tuple[str, Result]]
@@ -39,24 +35,6 @@ class SiteBenchmarks:
     marked: dict[str, list[Protein]] = field(default_factory=dict)  # DeepPSP's sets, by file name.
     scores: dict[str, pd.DataFrame] = field(default_factory=dict)  # Its own, by `protein` and `position`.
     accessions: dict[str, list[str]] = field(default_factory=dict)  # The GraphPhos paper's lists.
-
-
-@dataclass
-class Fitted:
-    scorer: SiteScorer
-    split: Split
-
-    def __post_init__(self) -> None:
-        self.rates, self.validation = letter_rates(self.split.train), self._scored(self.split.validation)
-
-    def _scored(self, proteins: list[Protein]) -> pd.DataFrame:
-        return residue_table(proteins).assign(score=self.scorer.scores(proteins))
-
-    def judged(self, proteins: list[Protein], residues: str = RESIDUES) -> dict[str, pd.DataFrame]:
-        """The model's scores and the baseline's, each with its calls."""
-        parts = [part[part.residue.isin(list(residues))] for part in (self._scored(proteins), self.validation)]
-        trivial = (part.assign(score=part.residue.map(self.rates)) for part in parts)
-        return {MODEL: called(*parts), BASELINE: called(*trivial)}
 
 
 @dataclass

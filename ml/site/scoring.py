@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-import pandas as pd
 import torch
 from safetensors.torch import load_file
 
 from cypher.errors import PhosKGError
 from ml.cache import EmbeddingCache
 from ml.encoders import GPU_PROTEINS, ProteinEncoder
+from ml.graph import load_nodes
 from ml.runs import Run
 from ml.settings import GraphPhosSettings
 from ml.site.features import chain_graph, with_structure
@@ -43,7 +43,7 @@ class SiteScorer:
         if not run.weights("graphphos").exists():
             raise PhosKGError(f"Run {run.id} has no site model. Load UniProt's sequences and train again.")
         settings, weights = run.settings.graphphos, load_file(run.weights("graphphos"))
-        sequences = pd.read_parquet(run.graph_folder / "Protein.parquet", columns=["sequence"]).sequence
+        sequences = load_nodes(run.graph_folder, "Protein").sequence if "pssm" in settings.groups else []
         scorer = cls.untrained(settings, protein_encoder(settings, device, cache), sequences)
         for old, new in {"convolutions.1": "narrow", "convolutions.3": "wide"}.items():  # Format 1.
             weights = {name.replace(old, new): values for name, values in weights.items()}

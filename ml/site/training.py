@@ -1,13 +1,12 @@
-"""Fit GraphPhos to a split of proteins, and measure it."""
+"""Fit GraphPhos to a split of proteins."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import torch
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, matthews_corrcoef, roc_auc_score
+from sklearn.metrics import average_precision_score
 from torch.nn import functional as F
 
 from cypher.progress import track
@@ -16,7 +15,7 @@ from ml.device import choose_device, seed_torch
 from ml.fitting import Fitting
 from ml.settings import TrainingSettings
 from ml.site.homology import related
-from ml.site.proteins import RESIDUES, Protein, Split, residue_table, split_human
+from ml.site.proteins import Protein, Split, residue_table, split_human
 from ml.site.scoring import SiteScorer, protein_encoder
 from ml.site.structure import Fold
 from ml.workers import cluster
@@ -102,37 +101,3 @@ def fit_graphphos(
     platt = LogisticRegression().fit(logits()[:, None], known)
     model.calibration.copy_(torch.tensor([platt.coef_[0, 0], platt.intercept_[0]]))
     return scorer
-
-
-def measure_graphphos(scorer: SiteScorer, split: Split) -> dict:
-    test, validation, rates = residue_table(split.test), residue_table(split.validation), letter_rates(split.train)
-    scores = scorer.scores(split.test)
-    return {
-        "held_out": f"{test.known.sum():,} known sites in {len(test):,} S, T, Y of {len(split.test):,} proteins",
-        "baseline_is": "the training rate of the residue's letter",
-        "model": site_metrics(
-            called(test.assign(score=scores), validation.assign(score=scorer.scores(split.validation)))
-        ),
-        "baseline": site_metrics(called(*(part.assign(score=part.residue.map(rates)) for part in (test, validation)))),
-        "mean_score": float(scores.mean()),
-        "known_rate": float(test.known.mean()),
-    }
-
-
-def letter_rates(proteins: list[Protein]) -> pd.Series:
-    return residue_table(proteins).groupby("residue").known.mean().reindex(list(RESIDUES), fill_value=0)
-
-
-def called(test: pd.DataFrame, validation: pd.DataFrame) -> pd.DataFrame:
-    """`test` with a yes or no, at the threshold that gives `validation` its best MCC."""
-    cuts = np.unique(np.quantile(validation.score, np.linspace(0.5, 0.99, 50)))
-    cut = max(cuts, key=lambda cut: matthews_corrcoef(validation.known, validation.score >= cut))
-    return test.assign(called=test.score >= cut)
-
-
-def site_metrics(table: pd.DataFrame) -> dict[str, float]:
-    return {
-        "AUC": float(roc_auc_score(table.known, table.score)),
-        "AP": float(average_precision_score(table.known, table.score)),
-        "MCC": float(matthews_corrcoef(table.known, table.called)),
-    }
