@@ -11,7 +11,7 @@ import torch
 
 from benchmarks.stock import random_context, stock_copy
 from ml.association.dual_view import DualView
-from ml.device import choose_device
+from ml.device import choose_device, fast_matmul
 from ml.settings import DualViewSettings
 
 NODES = {
@@ -23,7 +23,7 @@ EDGES = {
     **{"ENCODES": 593, "HAS_FUNCTION": 4574, "PHOSPHORYLATES": 4130, "REGULATES": 6011, "HAS_SITE": 2322},
     "SIMILAR_SITE": 8208,
 }
-REPEATS = 3
+REPEATS = 2
 
 
 def median_seconds(action):
@@ -38,6 +38,7 @@ def median_seconds(action):
 def measure(name, model, context, known):
     optimizer = torch.optim.Adam(model.parameters())
 
+    @fast_matmul()  # As in training, and for both models.
     def step():
         optimizer.zero_grad()
         loss = model.train().loss(model(context), known)

@@ -1,14 +1,11 @@
-"""The time and memory of a PhosKG command, its Neo4j included: `python -m benchmarks.measure run --sources DIR`."""
+"""The time and memory of a job, its Neo4j included."""
 
-import contextlib
-import subprocess
-import sys
 import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from threading import Event, Thread
 
 import psutil
-
-from phoskg import PhosKG
 
 
 @dataclass
@@ -17,30 +14,31 @@ class Cost:
     processor: float = 0
     peak_gb: float = 0
 
-    def __str__(self):
-        return f"{self.seconds:.1f} s, {self.processor:.1f} s of processor time, peak {self.peak_gb:.1f} GB"
 
+@contextmanager
+def watching(kg, pid=None):
+    """The cost of the block: to the process `pid`, its children and the server of `kg`."""
+    cost, done, used = Cost(), Event(), {}
 
-def measure(kg, command, **options):
-    """Of any command line, in the home of `kg`."""
-    cost, started, server = Cost(), time.perf_counter(), kg.server.process()
-    used = {}
-    before = sum(server.cpu_times()[:2]) if server else 0
-    with psutil.Popen(command, **options) as process:
-        while True:
-            memory = 0
-            for each in filter(None, [process, server := server or kg.server.process()]):
-                with contextlib.suppress(psutil.Error):
-                    memory += each.memory_info().rss
-                    used[each.pid] = sum(each.cpu_times()[:2])
-            cost.peak_gb = max(cost.peak_gb, memory / 2**30)
-            with contextlib.suppress(psutil.TimeoutExpired):
-                if code := process.wait(0.1):
-                    raise subprocess.CalledProcessError(code, command)
-                break
-    cost.seconds, cost.processor = time.perf_counter() - started, sum(used.values()) - before
-    return cost
+    def look():
+        with suppress(psutil.Error):
+            family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)] if pid else []
+            processes = {*family, kg.server.process()} - {None}
+            used.update({each: sum(each.cpu_times()[:2]) for each in processes})
+            cost.peak_gb = max(cost.peak_gb, sum(each.memory_info().rss for each in processes) / 2**30)
 
+    def keep_looking():
+        while not done.wait(0.25):
+            look()
 
-if __name__ == "__main__":
-    print(measure(PhosKG(), [sys.executable, "-m", "phoskg", *sys.argv[1:]]))
+    look()
+    before, watcher, started = sum(used.values()), Thread(target=keep_looking), time.perf_counter()
+    watcher.start()
+    try:
+        yield cost
+    finally:
+        cost.seconds = time.perf_counter() - started
+        done.set()
+        watcher.join()
+        look()
+        cost.processor = sum(used.values()) - before
