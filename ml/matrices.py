@@ -42,11 +42,12 @@ def rare_first(matrix: Matrix) -> Matrix:
     return unit_rows(scale_rows(matrix.T, np.log1p(matrix.shape[0] / (1 + matrix.sum(axis=0)))).T)
 
 
-def nearest(similarity: np.ndarray, count: int) -> np.ndarray:
-    """Each row with all but its `count` largest values set to zero."""
+def nearest(similarity: np.ndarray, count: int) -> Matrix:
+    """Each row's `count` largest values above zero, and any that tie with the last."""
     count = min(count, similarity.shape[1])
     cut = np.sort(similarity, axis=1)[:, [-count]] if count else 0
-    return np.where(similarity >= cut, similarity, 0)
+    kept = np.unravel_index(np.flatnonzero(similarity >= np.maximum(cut, 1e-30)), similarity.shape)
+    return Matrix((similarity[kept], tuple(index.astype(np.int32) for index in kept)), similarity.shape)
 
 
 def largest(groups: np.ndarray, values: np.ndarray, count: int = 1) -> np.ndarray:

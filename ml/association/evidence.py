@@ -31,7 +31,7 @@ NEARBY_RESIDUES = 20
 LIKE_DISEASES = 30
 LIKE_GENES = 25
 DISEASES_PER_BLOCK = 128
-GENES_PER_BLOCK = 500
+GENES_PER_BLOCK = 200
 PAIRS_PER_BLOCK = 20_000
 _TELLING_WORD = r"\b(?!(?:diseases?|disorders?|syndrome|type|of|and|with|\d+)\b)\w+"
 
@@ -68,7 +68,11 @@ class Backdrop:
             (vectors[diseases] @ vectors.T).toarray() * (1 - same)
             for vectors in (self._genes, self._words, *self._categories)
         )
-        alike = [same, self._mesh[diseases].toarray(), *(nearest(each, LIKE_DISEASES) ** 2 for each in (genes, words))]
+        alike = [
+            same,
+            self._mesh[diseases].toarray(),
+            *(nearest(each, LIKE_DISEASES).toarray() ** 2 for each in (genes, words)),
+        ]
         return np.stack([each.T for each in (*alike, *in_category)], axis=-1)
 
 
@@ -145,10 +149,12 @@ class Evidence:
     def _like_genes(self, anchors: np.ndarray) -> Matrix:
         """[genes, genes]: among `anchors`, the nearest by their CTD diseases."""
         vectors, genes, linked = rare_first(self.ctd), self.ctd.shape[0], np.flatnonzero(self.ctd.sum(axis=1))
-        # In blocks, since all pairs of genes may not fit.
-        theirs, blocks = vectors[anchors].T.toarray(), []
+        # In blocks, since all pairs of genes may not fit. SciPy would copy a column-major `theirs` for each.
+        theirs, blocks = vectors[anchors].T.toarray("C"), []
         for rows in np.array_split(linked, len(linked) // GENES_PER_BLOCK + 1):
-            blocks.append(Matrix(nearest((vectors[rows] @ theirs) * (rows[:, None] != anchors), LIKE_GENES)).power(2))
+            alike = vectors[rows] @ theirs
+            alike[np.intersect1d(rows, anchors, return_indices=True)[1:]] = 0
+            blocks.append(nearest(alike, LIKE_GENES).power(2))
         return one_hot(linked, genes).T @ sparse.vstack(blocks, format="csr") @ one_hot(anchors, genes)
 
     @cached_property
