@@ -22,4 +22,5 @@ nav:
   - Schema: schema.md
   - Settings: settings.md
   - Figures: figures.md
-  - Development: development.md
+  - Architecture: architecture.md
+  - Contributing: development.md

@@ -40,6 +40,10 @@ class _Encoder:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_loaded": self._loaded}  # A worker may have neither the folder nor the hub.
 
+    def load(self) -> None:
+        """Now, where it would wait for the first text that is not cached."""
+        _ = self._loaded
+
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         import transformers

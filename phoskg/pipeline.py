@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from cypher.connection import Database
 from cypher.errors import PhosKGError
-from cypher.progress import stage
-from ml.runs import Run
+from cypher.progress import say, stage
+from ml.runs import Run, list_runs
 from ml.settings import TrainingSettings
 from ml.workers import cluster
 from phoskg.home import Home
@@ -143,10 +143,20 @@ class Pipeline(Home):
                 for file in files
                 if file["kind"] != "structure"
             ]
+            if not list_runs(self._runs):
+                self._fetch_text_encoder()
             origin = {"sources": sources, "inputs": inputs_of(db, chosen), "chosen": chosen}
             return train(
                 graph, origin, TrainingSettings(**chosen, device=self.settings.device), self._runs, cache, donor
             )
+
+    def _fetch_text_encoder(self) -> None:
+        """The ranker needs none, but after the first run nothing should need the network."""
+        try:
+            with self._text_encoder() as encode:
+                encode.load()
+        except PhosKGError as error:
+            say(f"{error} Only `export` and `dual-view` need it.")
 
     @contextmanager
     def _text_encoder(self) -> Iterator["TextEncoder"]:
