@@ -39,7 +39,7 @@ def over_representation(measured: pd.DataFrame, sets: pd.DataFrame) -> pd.DataFr
         table.genes_chosen - 1, table.genes_measured, (table.expected / table.genes_measured).clip(0, 1)
     )
     table["fdr"] = table.groupby("evidence").p.transform(stats.false_discovery_control)
-    table["sites"] = members.groupby(keys).hit.agg(lambda names: names.dropna().tolist())
+    table = table.join(members.groupby(keys).hit.agg(lambda names: names.dropna().tolist()).rename("sites"))
     return table.reset_index().sort_values(["evidence", "p", "term"], ignore_index=True)
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard import session
 from dashboard.markup import badge, link, percent
 from dashboard.panels import table, title
-from phoskg.output import first_diseases_note, metric_notes, metric_rows, retraining_notes, run_rows
+from phoskg.reports import first_diseases_note, metric_notes, metric_rows, retraining_notes, run_rows
 
 
 def show() -> None:

@@ -38,7 +38,7 @@ def query(
     param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE")] = None,
     format: Format = Format.table,
 ) -> None:
-    """Run a named query or read-only Cypher; with neither, list the named ones."""
+    """Run a named query or read-only Cypher. With neither, list the named ones."""
     from cypher.library import named_queries
     from phoskg import output
     from phoskg.settings import parse_pairs
@@ -99,7 +99,7 @@ def annotate(
     orthologs: Orthologs = False,
     fasta: Fasta = None,
 ) -> None:
-    """Add what is known and predicted to each row of your table of sites."""
+    """Add what is known and predicted to your table of sites."""
     from phoskg import output
 
     output.check_writable(out, table)
@@ -128,8 +128,8 @@ def enrich(
     orthologs: Orthologs = False,
     fasta: Fasta = None,
 ) -> None:
-    """Find the diseases and kinases over-represented among your chosen sites."""
-    from phoskg import output
+    """Find diseases and kinases enriched in your chosen sites."""
+    from phoskg import output, reports
     from phoskg.enrichment import as_gmt
 
     kg, shared = open_home(), {"organism": organism, "orthologs": orthologs, "fasta": fasta}
@@ -139,7 +139,7 @@ def enrich(
     if table:
         sites = _read_sites(kg, table, column, sheet=sheet, **shared)
         measured = _read_sites(kg, background, column, **shared) if background else None
-        output.report_enrichment(kg.enrich(sites, where or (), measured, fold_change), out)
+        reports.report_enrichment(kg.enrich(sites, where or (), measured, fold_change), out)
     elif not gmt:
         raise PhosKGError("Give a FILE of sites, or --gmt FILE to save the site sets.")
 
@@ -155,7 +155,7 @@ def scan(
     device: Device = None,
     cluster: Cluster = None,
 ) -> None:
-    """Score every S, T and Y of your proteins; needs no database, and resumes if interrupted."""
+    """Score every S, T and Y of your proteins. It needs no database, and resumes if interrupted."""
     open_home(device=device, cluster=cluster).scan_to_file(inputs, out, structures, run_id)
 
 

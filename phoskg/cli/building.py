@@ -24,11 +24,11 @@ from phoskg.cli.options import (
 
 
 def _run_pipeline(kg: "phoskg.PhosKG", sources: Path, allow_shrink: bool = False) -> None:
-    from phoskg import output
+    from phoskg import reports
 
-    output.print_load(kg.load(sources, allow_shrink=allow_shrink))
+    reports.print_load(kg.load(sources, allow_shrink=allow_shrink))
     trained = kg.train()
-    output.print_run(trained.record)
+    reports.print_run(trained.record)
     _publish(kg, trained.id)
 
 
@@ -41,7 +41,7 @@ def _publish(kg: "phoskg.PhosKG", run_id: str) -> None:
 def demo(
     dashboard: Annotated[bool, typer.Option(help="Open the dashboard at the end.")] = True, port: Port = None
 ) -> None:
-    """Run the whole pipeline on generated sources, in a home of its own."""
+    """Try it all on invented data. The demo has a home of its own."""
     from phoskg.demo import prepare_demo
     from phoskg.serve import serve
 
@@ -60,7 +60,7 @@ def fetch(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("sources"),
     structures: Annotated[bool, typer.Option(help="AlphaFold models of the proteins with a disease site.")] = True,
 ) -> None:
-    """Download the open sources: PTMD, CTD, UniProt and AlphaFold models."""
+    """Download PTMD, CTD, UniProt and AlphaFold models."""
     open_home().fetch(folder, structures)
 
 
@@ -88,13 +88,13 @@ def load(
     as_json: Json = False,
 ) -> None:
     """Load source files into the graph."""
-    from phoskg import output
+    from phoskg import output, reports
 
     report = open_home().load(sources, dry_run, allow_shrink)
     if as_json:
         print(output.as_json(report))
     else:
-        output.print_load(report)
+        reports.print_load(report)
 
 
 @app.command()
@@ -116,10 +116,10 @@ def train(
     overrides: Overrides = None,
 ) -> None:
     """Train both models into a new run, which is not yet live."""
-    from phoskg import output
+    from phoskg import reports
 
     kg = open_home(overrides, model=model, device=device, seed=seed, all_proteins=all_proteins, cluster=cluster)
-    output.print_run(kg.train().record)
+    reports.print_run(kg.train().record)
 
 
 @app.command()
@@ -143,11 +143,13 @@ def evaluate(
     cluster: Cluster = None,
     overrides: Overrides = None,
 ) -> None:
-    """Judge the models beside trivial baselines, and write a report."""
-    from phoskg import output
+    """Judge the models beside trivial baselines, in a report."""
+    from phoskg import reports
 
     kg = open_home(overrides, device=device, seed=seed, cluster=cluster)
-    output.print_evaluation(kg.evaluate(protocols or ("papers", "genes"), model or (), out, benchmarks, earlier, folds))
+    reports.print_evaluation(
+        kg.evaluate(protocols or ("papers", "genes"), model or (), out, benchmarks, earlier, folds)
+    )
     print(f"The report is {out / 'evaluation.html'}")
 
 
@@ -161,7 +163,7 @@ def score_pairs(
     seed: Seed = None,
     overrides: Overrides = None,
 ) -> None:
-    """Train on your pairs alone, with the graph as context, and score other pairs."""
+    """Train on your pairs alone, in the graph, and score others."""
     from phoskg import output
 
     output.check_writable(out, train, pairs)
@@ -171,13 +173,13 @@ def score_pairs(
 @app.command()
 def runs(as_json: Json = False) -> None:
     """List the runs, and show which is live."""
-    from phoskg import output
+    from phoskg import output, reports
 
     kg = open_home()
     if as_json:
         print(output.as_json(kg.runs()))
     else:
-        output.print_runs(kg.runs(), kg.history())
+        reports.print_runs(kg.runs(), kg.history())
 
 
 @app.command()

@@ -19,7 +19,7 @@ def retrain(
     overrides: Overrides = None,
 ) -> None:
     """Redo what has changed, and publish if the new run passes. Exit code 3: it did not."""
-    from phoskg import output
+    from phoskg import output, reports
 
     summary = open_home(overrides, cluster=cluster).retrain(sources, fetch, allow_shrink)
     if as_json:
@@ -27,7 +27,7 @@ def retrain(
     elif summary["exit_code"] and not summary["run"]:
         print(f"Error: {summary['reason']}", file=sys.stderr)
     else:
-        output.print_retraining(summary)
+        reports.print_retraining(summary)
     raise typer.Exit(summary["exit_code"])
 
 
@@ -74,7 +74,7 @@ def stop() -> None:
 @db.command()
 def status() -> None:
     """Say whether the database runs, how to connect to it and what it holds."""
-    from phoskg import output
+    from phoskg import reports
 
     kg = open_home()
     if uri := kg.settings.neo4j_uri:
@@ -86,7 +86,7 @@ def status() -> None:
     else:
         print("Stopped. Any command that needs it starts it, as does `phoskg db start`.")
         return
-    output.print_status(state)
+    reports.print_status(state)
 
 
 @db.command()

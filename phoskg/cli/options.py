@@ -13,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 120},
 )
 db = typer.Typer(help="Start, stop, inspect, back up or restore the database.", no_args_is_help=True)
 app.add_typer(db, name="db")

@@ -37,3 +37,9 @@ def test_a_planted_set_is_found_with_its_sign(world):
     assert (best.id, best.genes_chosen) == (planted, best.genes_measured) and best.fdr < 1e-6
     best = kinase_activity(measured.assign(change=rng.normal(size=len(inside)) - 2 * inside), sets).iloc[0]
     assert best.id == planted and best.z < -5
+
+
+def test_sets_with_too_few_measured_genes_are_not_reported(world):
+    measured, sets = world
+    few = measured[measured.gene.isin(sets.merge(measured).gene.unique()[:2])]
+    assert over_representation(few.assign(chosen=few.site % 2 == 0), sets).empty
