@@ -10,7 +10,7 @@ from ml.runs import last_published
 HUBS = {
     "disease": "(n:Disease)<-[:ASSOCIATED_WITH]-()",
     "site": "(n:Psite {organism: 'human'})-[:ASSOCIATED_WITH]->()",
-    "protein": "(n:Protein {organism: 'human'})-[:HAS_SITE]->()-[:ASSOCIATED_WITH]->()",
+    "protein": "(n:Protein {organism: 'human'})-[:HAS_SITE]->()-[:ASSOCIATED_WITH]->() WHERE NOT n.id CONTAINS '-'",
     "kinase": "(n:Kinase)-[:PHOSPHORYLATES]->()",
 }
 TABLE_ROWS = {"few": 200, "many": 50_000}

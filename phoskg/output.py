@@ -63,15 +63,19 @@ def as_json(value: Any) -> str:
 
 
 def print_table(columns: list[str], rows: list[Row]) -> None:
-    """One line a row, for grep. In a terminal that is too narrow, long texts and the last columns go under their row."""
+    """One line a row, for grep. In a narrow terminal, long texts and the last columns go under their row."""
     cells = {name: [_UNPRINTABLE.sub(" ", cell_text(row.get(name), exact=False)) for row in rows] for name in columns}
     widths = {name: max(map(len, [name, *texts])) + 2 for name, texts in cells.items()}
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     while len(widths) > 1 and sum(widths.values()) - 2 > room:
         widest = max(widths, key=widths.__getitem__)
         del widths[widest if widths[widest] > room / 2 else list(widths)[-1]]
+    under = [name for name in cells if name not in widths]
+    same = [name for name in under if len(rows) > 1 and len(set(cells[name])) == 1]
     print("".join(name.ljust(width) for name, width in widths.items()).rstrip())
     for at in range(len(rows)):
         print("".join(cells[name][at].ljust(width) for name, width in widths.items()).rstrip())
-        for name in (name for name in cells if name not in widths and cells[name][at]):
+        for name in (name for name in under if name not in same and cells[name][at]):
             print(textwrap.fill(f"{name}: {cells[name][at]}", room, initial_indent=" " * 6, subsequent_indent=" " * 8))
+    for name in (name for name in same if cells[name][0]):
+        print(f"{name} of every row: {cells[name][0]}")
