@@ -64,7 +64,7 @@ def table(
                 icon=":material/download:",
                 type="tertiary",
             )
-    shown = rows.head(ROWS_SHOWN).astype(object).where(rows.notna(), None)
+    shown = rows.head(ROWS_SHOWN).astype(object).where(pd.notna, None)
     if cells:
         titles, body = list(cells), [[show(row) for show in cells.values()] for row in shown.itertuples()]
     else:

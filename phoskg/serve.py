@@ -26,6 +26,7 @@ def serve(kg: PhosKG, port: int | None, host: str = LOOPBACK) -> None:
         "server.showEmailPrompt": "false",
         "server.fileWatcherType": "none",
         "browser.gatherUsageStats": "false",
+        "runner.postScriptGC": "false",  # A full collection after each page delays the next.
         "client.toolbarMode": "viewer",
         "theme.light.primaryColor": "#1f6f8b",
         "theme.dark.primaryColor": "#2f93b6",

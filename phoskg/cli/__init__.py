@@ -1,6 +1,7 @@
 """The command line: arguments in, API calls, results out."""
 
-import sys  # noqa: I001
+import gc  # noqa: I001
+import sys
 
 from cypher.errors import PhosKGError
 from phoskg.cli import building, asking, operating  # noqa: F401  Each adds its commands, in this order.
@@ -8,6 +9,7 @@ from phoskg.cli.options import app
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Tables of millions of rows hold no cycles; looking for some took a fifth of the time.
     try:
         app(prog_name="phoskg")
     except (PhosKGError, OSError) as error:
