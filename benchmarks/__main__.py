@@ -20,7 +20,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.features import BUILDING, USING, evaluate
-from benchmarks.measure import watching
+from benchmarks.measure import measure
 from cypher.library import named_queries
 from ml.runs import list_runs
 from phoskg import PhosKG
@@ -48,16 +48,14 @@ class Bench:
                 with self.kg.database() as db:
                     db.read("CALL db.clearQueryCaches()")
             most = WARM_CALLS if state == "warm" and len(states) > 1 else 1
-            while len(costs) < most and sum(cost.seconds for cost in costs) < WARM_SECONDS:
+            while len(costs) < most and sum(seconds for seconds, _ in costs) < WARM_SECONDS:
                 if before:
                     before()
-                with watching(self.kg, pid) as cost:
-                    call()
-                costs.append(cost)
-            figures = (f"{statistics.median(column):.3f}" for column in zip(*(vars(each).values() for each in costs)))
+                costs.append(measure(self.kg, call, pid))
+            figures = (f"{statistics.median(column):.3f}" for column in zip(*costs))
             with Path("..", "results.csv").open("a", newline="") as results:
                 csv.writer(results).writerow(row := [self.size, name, interface, state, *figures])
-            print("{:8}{:27}{:14}{:5}{:>9} s{:>9} s of processor{:>7} GB".format(*row), flush=True)
+            print("{:8}{:27}{:14}{:5}{:>9} s{:>7} GB".format(*row), flush=True)
 
     def cli(self, name, feature):
         command = [sys.executable, "-m", "phoskg", *shlex.split(self.filled(feature.cli))]

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from playwright.sync_api import Browser, sync_playwright
 
 VISITORS = 20
+PATIENCE_SECONDS = 600
 _ERRORS = "[data-testid=stException], [data-testid=stAlertContentError]"
 _FOLLOW = """(link, to) => {
     link.setAttribute("href", to);
@@ -55,7 +56,8 @@ class Dashboard:
 
 def _await(page, label):
     # Not `wait_for`, whose pauses grow to half a second and would be counted as the page's.
-    while not page.locator(f'[aria-label="{label}"], {_ERRORS}').count():
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not page.locator(f'[aria-label="{label}"], {_ERRORS}').count() and time.monotonic() < deadline:
         time.sleep(0.03)
     assert page.locator(f'[aria-label="{label}"]').count(), page.inner_text("body")
 

@@ -76,7 +76,8 @@ def table(
     frame = Markup(
         '<div class="frame {}"><table aria-label="{}"><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>'
     )
-    content = frame.format(kind, name, head, lines) if len(rows) else Markup("<p>{}</p>").format(empty)
+    nothing = Markup('<p role="note" aria-label="{}">{}</p>').format(name, empty)
+    content = frame.format(kind, name, head, lines) if len(rows) else nothing
     panel(Markup('<p class="faint">{}</p>{}').format(about, content), name)
 
 
