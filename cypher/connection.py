@@ -42,6 +42,11 @@ class Login:
 class Database:
     def __init__(self, driver: neo4j.Driver, login: Login) -> None:
         self.driver, self.login, self.name = driver, login, login.database
+        # Without these, a cluster may answer a read from before the last write.
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+
+    def _session(self, mode: str = neo4j.WRITE_ACCESS) -> neo4j.Session:
+        return self.driver.session(database=self.name, default_access_mode=mode, bookmark_manager=self._bookmarks)
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.read_table(query, parameters)[1]
@@ -50,20 +55,22 @@ class Database:
         self, query: str, parameters: Row, timeout: float | None = None, limit: int | None = None
     ) -> tuple[list[str], list[Row]]:
         """Column names and rows, in the server's READ mode, which refuses writes."""
-        with self.driver.session(database=self.name, default_access_mode=neo4j.READ_ACCESS) as session:
+        with self._session(neo4j.READ_ACCESS) as session:
             result = session.run(neo4j.Query(query, timeout=timeout), parameters)
             columns = list(result.keys())
             return columns, [dict(zip(columns, record)) for record in islice(result, limit)]
 
     def explain(self, query: str, parameters: Row) -> neo4j.ResultSummary:
         """The server's plan for a query, which is not run."""
-        with self.driver.session(database=self.name, default_access_mode=neo4j.READ_ACCESS) as session:
+        with self._session(neo4j.READ_ACCESS) as session:
             return session.run(f"EXPLAIN {query}", parameters).consume()
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         """One transaction, retried if it deadlocks."""
         self._require_room()
-        result = self.driver.execute_query(self._marked(query), parameters, database_=self.name)
+        result = self.driver.execute_query(
+            self._marked(query), parameters, database_=self.name, bookmark_manager_=self._bookmarks
+        )
         return [dict(record) for record in result.records]
 
     def write_rows(self, query: str, rows: "pd.DataFrame", title: str, /, **parameters: Any) -> None:
@@ -82,7 +89,7 @@ class Database:
         """Apply `action` to more matches than fit in one transaction."""
         self._require_room()
         query = f"{match} CALL {{ WITH {variable} {action} }} IN TRANSACTIONS OF {BATCH_ROWS} ROWS"
-        with self.driver.session(database=self.name) as session:
+        with self._session() as session:
             session.run(self._marked(query), parameters).consume()
 
     def await_earlier_writes(self) -> None:
@@ -96,7 +103,7 @@ class Database:
 
     def try_writing(self) -> None:
         """Raises if the server has gone read-only. Nothing is changed."""
-        with self.driver.session(database=self.name) as session:
+        with self._session() as session:
             session.run("CREATE (n:PhosKG) DELETE n").consume()
 
     def _require_room(self) -> None:

@@ -34,7 +34,7 @@ def half_precision(device: torch.device) -> torch.dtype | None:
 
 @contextmanager
 def fast_matmul() -> Iterator[None]:
-    """Multiply in bfloat16 where the processor has it, which is twice as fast, and is precise enough to train on."""
+    """Let the device multiply its fastest way (oneDNN, in bfloat16 with AMX; TF32), which is enough to train on."""
     before = torch.get_float32_matmul_precision()
     torch.set_float32_matmul_precision("medium")
     try:

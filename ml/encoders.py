@@ -1,5 +1,6 @@
 """Pretrained encoders for names and for protein sequences. Each takes a hub name or a folder."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -115,6 +116,8 @@ class ProteinEncoder(_Encoder):
     def encode(self, sequences: list[str]) -> list[Tensor]:
         """Uncached. Long proteins go in overlapping windows that fade into each other, batched by length."""
         overlap, width = round(self.window / 8), self._loaded[1].config.hidden_size
+        if self._loaded[1].config.model_type == "bert":  # ProtBERT was trained with these as X.
+            sequences = [re.sub("[UZOB]", "X", sequence) for sequence in sequences]
         windows = []
         for number, sequence in enumerate(sequences):
             count = max(1, -(-(len(sequence) - overlap) // (self.window - overlap)))

@@ -114,7 +114,8 @@ class DualView(nn.Module):
         for depth, layer in enumerate(self.views[name]):
             if depth:
                 states = {label: x if name == "hgt" else F.elu(x) for label, x in states.items()}
-                states = {label: F.dropout(x, dropout, self.training) for label, x in states.items()}
+                # On a CPU, `F.dropout` keeps its mask as floats.
+                states = {label: torch.native_dropout(x, dropout, self.training)[0] for label, x in states.items()}
             states = layer(states, context)
         return states
 

@@ -32,7 +32,8 @@ class Inbox:
         per_edge = torch.cat(entries, dim=1)
         per_head = (per_edge[..., None] * heads + torch.arange(heads, device=per_edge.device)).flatten(1)
         # `group` is (target, relation, head), within which RGAT normalises.
-        self.row, self.column, self.group = per_head[:, (per_head[0] << 32 | per_head[1]).argsort()]
+        order = (per_head[0] << 32 | per_head[1]).argsort()
+        self.row, self.column, self.group = per_head[0, order], per_head[1, order].int(), per_head[2, order]
         self.shape = (targets * heads, offset * heads)
         self._starts = _starts(self.row, self.shape[0])
 
@@ -53,16 +54,16 @@ class Inbox:
 
     def sum_to_columns(self, weights: Tensor, by_row: Tensor) -> Tensor:
         order, rows, starts = self._transposed
-        return _weighted_sums(rows, starts, weights[order], by_row)
+        return _weighted_sums(rows, starts, weights.index_select(0, order), by_row)
 
     @cached_property
     def _transposed(self) -> tuple[Tensor, Tensor, Tensor]:
         order = self.column.argsort(stable=True)
-        return order, self.row[order], _starts(self.column, self.shape[1])
+        return order.int(), self.row[order].int(), _starts(self.column, self.shape[1])
 
 
 def _starts(index: Tensor, size: int) -> Tensor:
-    return torch.nn.functional.pad(index.bincount(minlength=size).cumsum(0), (1, 0))
+    return torch.nn.functional.pad(index.bincount(minlength=size).cumsum(0), (1, 0)).int()
 
 
 def _weighted_sums(index: Tensor, starts: Tensor, weights: Tensor, table: Tensor) -> Tensor:

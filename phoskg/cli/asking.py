@@ -1,7 +1,6 @@
 """Commands that answer: queries, and a user's own sites and proteins."""
 
 import json
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,6 +21,7 @@ from phoskg.cli.options import (
     Port,
     Sheet,
     app,
+    import_driver_alone,
     open_home,
 )
 
@@ -48,7 +48,7 @@ def query(
         columns = ["name", "parameters", "about"]
         rows = [{column: getattr(each, column) for column in columns} for each in library.values()]
     else:
-        _import_driver_alone()
+        import_driver_alone()
         given = parse_pairs(param or [])
         columns, rows = open_home().query_rows(
             text, given if text in library else {k: _typed(v) for k, v in given.items()}
@@ -60,16 +60,6 @@ def query(
             output.as_json(rows) + "\n" if format is Format.json else output.as_csv(columns, map(dict.values, rows)),
             end="",
         )
-
-
-def _import_driver_alone() -> None:
-    """The driver imports NumPy, pandas and Arrow if it can. That is a third of a query's time, for nothing."""
-    hidden = dict.fromkeys({"numpy", "pandas", "pyarrow"} - sys.modules.keys())
-    sys.modules.update(hidden)  # type: ignore[arg-type]
-    import neo4j  # noqa: F401
-
-    for name in hidden:
-        del sys.modules[name]
 
 
 def _typed(text: str) -> Any:

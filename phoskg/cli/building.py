@@ -19,6 +19,7 @@ from phoskg.cli.options import (
     Seed,
     Sources,
     app,
+    import_driver_alone,
     open_home,
 )
 
@@ -175,6 +176,7 @@ def runs(as_json: Json = False) -> None:
     """List the runs, and show which is live."""
     from phoskg import output, reports
 
+    import_driver_alone()
     kg = open_home()
     if as_json:
         print(output.as_json(kg.runs()))

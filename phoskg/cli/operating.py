@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from phoskg.cli.options import AllowShrink, Cluster, Fetch, Json, LastSources, Overrides, Overwrite, app, db, open_home
+from phoskg.cli.options import (
+    AllowShrink,
+    Cluster,
+    Fetch,
+    Json,
+    LastSources,
+    Overrides,
+    Overwrite,
+    app,
+    db,
+    import_driver_alone,
+    open_home,
+)
 
 
 @app.command()
@@ -76,6 +88,7 @@ def status() -> None:
     """Say whether the database runs, how to connect to it and what it holds."""
     from phoskg import reports
 
+    import_driver_alone()
     kg = open_home()
     if uri := kg.settings.neo4j_uri:
         state = kg.status()

@@ -1,5 +1,6 @@
 """The application, and the options that its commands share."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,3 +51,13 @@ def open_home(overrides: list[str] | None = None, **options: Any) -> "phoskg.Pho
 
     given = {name: value for name, value in options.items() if value is not None}
     return phoskg.PhosKG(**nested(parse_pairs(overrides or []) | given))
+
+
+def import_driver_alone() -> None:
+    """The driver imports NumPy, pandas and Arrow if it can. That is half of a quick command's time."""
+    hidden = dict.fromkeys({"numpy", "pandas", "pyarrow"} - sys.modules.keys())
+    sys.modules.update(hidden)  # type: ignore[arg-type]
+    import neo4j  # noqa: F401
+
+    for name in hidden:
+        del sys.modules[name]

@@ -169,7 +169,8 @@ def test_a_bert_in_a_folder_serves_as_either_encoder(cache, tmp_path):
     transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **size)).save_pretrained(
         tmp_path / "bert"
     )
-    assert ProteinEncoder(str(tmp_path / "bert"), CPU, cache, layers=2)("MSTYK").shape == (5, 16)
+    encode = ProteinEncoder(str(tmp_path / "bert"), CPU, cache, layers=2)
+    assert encode("MSTYU").shape == (5, 16) and encode("MSTYU").equal(encode("MSTYX"))
     assert TextEncoder(str(tmp_path / "bert"), CPU, cache)(["A C", "D"], "names").shape == (2, 16)
 
 
