@@ -34,7 +34,7 @@ class Run:
             raise PhosKGError(f"Run {folder.name} has format {record['format']}, from a newer PhosKG. Upgrade PhosKG.")
         if record["format"] == 1:
             record["settings"]["graphphos"] |= _FORMAT_1_GRAPHPHOS
-            record["chosen"] = {"model": record["settings"]["model"]}
+            record["chosen"] = {"model": TrainingSettings(**record["settings"]).model}
         return cls(folder, record)
 
     def save(self) -> None:
