@@ -24,8 +24,8 @@ def hubs(kg):
     found = {kind: kg.query(busiest.format(pattern)).id for kind, pattern in HUBS.items()}
     ids = {kind: each[0] for kind, each in found.items()} | {"other": found["disease"][1]}
     predicted = kg.query("top-diseases-all", site=ids["site"]).disease
-    others = kg.query("curated-counts").disease
-    return ids | {"predicted": predicted[0], "rare": others[~others.isin(predicted)].iloc[-1]}
+    unlinked = "MATCH (s:Psite {id: $site}), (d:Disease) WHERE NOT EXISTS { (s)--(d) } RETURN min(d.id) AS id"
+    return ids | {"predicted": predicted[0], "rare": kg.query(unlinked, site=ids["site"]).id[0]}
 
 
 def write_inputs(kg, folder, seed):
