@@ -90,6 +90,7 @@ if __name__ == "__main__":
     tables = build_tables(read_sources(source_files(sources))[0])
     with new_home() as (kg, db):
         ours = timed("write, PhosKG", write_tables, db, tables)
+        db.set_state(complete=True, synthetic=False)
         reads = [
             min(timed(f"read, {way.__name__}", way, db) for _ in range(2)) for way in (read_graph, read_with_a_loop)
         ]

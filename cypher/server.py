@@ -134,6 +134,7 @@ class EmbeddedServer:
             *java,
             f"-Xmx{self.heap_mb}m",
             "-XX:+UseParallelGC",
+            "-XX:FreqInlineSize=100",  # The compiler competes with a load for cores; this spares a third of its time.
             "-XX:+ExitOnOutOfMemoryError",
             *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
             "org.neo4j.server.CommunityEntryPoint",
