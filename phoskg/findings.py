@@ -148,9 +148,8 @@ def _predictions(db: Database, run: Run, found: SiteList) -> dict[str, list[Row]
 
 def _site_scores(run: Run, ids: dict[Site, str]) -> dict[str, list[Row]]:
     scores = defaultdict(list)
-    if run.predictions("graphphos").exists():
+    if ids and run.predictions("graphphos").exists():
         table = pd.read_parquet(run.predictions("graphphos"), columns=[*Site._fields, "score"])
-        for *site, score in table.to_numpy():
-            if id := ids.get(Site(*site)):
-                scores[id].append({"score": score})
+        for *site, score in table.merge(pd.DataFrame(list(ids), columns=Site._fields)).to_numpy():
+            scores[ids[Site(*site)]].append({"score": score})
     return scores
