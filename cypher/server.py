@@ -31,6 +31,7 @@ SAFE_SETTINGS = {
     "server.bolt.telemetry.enabled": "false",
     "dbms.security.allow_csv_import_from_file_urls": "false",
     "internal.dbms.cypher_ip_blocklist": "0.0.0.0/0,::/0",
+    "db.checkpoint": "VOLUME",  # Else 15 minutes of log pile up, which can be many GB to keep and to replay.
     "db.tx_log.preallocate": "false",
     "db.tx_log.rotation.retention_policy": "keep_none",
     "db.tx_log.rotation.size": "64m",
