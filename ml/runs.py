@@ -32,10 +32,11 @@ class Run:
             raise PhosKGError(f"There is no readable run '{folder.name}'. `phoskg runs` lists them.") from error
         if record["format"] > FORMAT_VERSION:
             raise PhosKGError(f"Run {folder.name} has format {record['format']}, from a newer PhosKG. Upgrade PhosKG.")
+        run = cls(folder, record)
         if record["format"] == 1:
             record["settings"]["graphphos"] |= _FORMAT_1_GRAPHPHOS
-            record["chosen"] = {"model": TrainingSettings(**record["settings"]).model}
-        return cls(folder, record)
+            record["chosen"] = {"model": run.settings.model}
+        return run
 
     def save(self) -> None:
         write_whole(self.folder / RECORD, json.dumps(self.record, indent=2))
